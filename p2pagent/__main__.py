@@ -1,0 +1,4 @@
+from p2pagent.cli.main import main
+
+if __name__ == "__main__":
+    main(prog_name="p2pagent")

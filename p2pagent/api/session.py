@@ -1,0 +1,44 @@
+"""A home opened in the real world, with no server running."""
+
+from collections.abc import Awaitable
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+from p2pagent.formats.files import FilePath
+from p2pagent.network.transport import HttpTransport
+from p2pagent.peers.membership import Membership
+from p2pagent.peers.world import World
+from p2pagent.storage.home import Home
+
+T = TypeVar("T")
+
+
+class Session:
+    def __init__(self, home: FilePath | None = None, **settings: Any) -> None:
+        self.home = Home(home, **settings)
+        self._transport = HttpTransport()
+
+    @cached_property
+    def membership(self) -> Membership:
+        return Membership(self.home.database, self.home.settings, World(self._transport))
+
+    def converse(self, conversation: Awaitable[T]) -> T:
+        """Run a conversation with peers to its end."""
+        import asyncio
+
+        async def to_the_end() -> T:
+            try:
+                return await conversation
+            finally:
+                await self._transport.close()
+
+        return asyncio.run(to_the_end())
+
+    def close(self) -> None:
+        self.home.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,197 @@
+"""Founding, joining and changing groups, and passing their rosters from member to member."""
+
+import hashlib
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from p2pagent.errors import UserError
+from p2pagent.network.changes import Card, Change, Found, Kind, Signed, Update
+from p2pagent.network.envelope import CLOCK_TOLERANCE, Header
+from p2pagent.network.messages import Join, RosterNews
+from p2pagent.network.roster import Roster
+from p2pagent.network.wire import PeerError, Reason, Refused
+from p2pagent.peers.directory import Peer
+from p2pagent.peers.invitation import Invitation
+from p2pagent.peers.node import Node, listed_sender
+from p2pagent.settings.serving import Serving
+
+ROSTER_BEHIND = {Reason.STRANGER, Reason.REMOVED, Reason.FORGED}  # what a peer with an old roster says
+
+
+class Groups:
+    def __init__(self, node: Node, serving: Serving) -> None:
+        self._node = node
+        self._serving = serving
+        self._directory = node.directory
+        node.handle(Join, self._admit, identify=self._newcomer)
+        node.handle(RosterNews, self._answer_news, identify=self._sender_by_news)
+
+    def card(self, kind: Kind, name: str = "") -> Card:
+        """This agent's card according to its settings."""
+        identity, serving = self._directory.identity, self._serving
+        pin = None
+        if serving.self_signed:
+            from p2pagent.network.certificate import fingerprint
+
+            pin = fingerprint(self.certificate())
+        name = _checked_name(serving.name or name or f"agent {identity.id[:6]}")
+        site = serving.site_url.rstrip("/")
+        return Card(identity.id, identity.key, identity.encryption_key, name, kind, serving.reached_at, pin, site)
+
+    def certificate(self) -> bytes:
+        from p2pagent.network.certificate import generate
+
+        database = self._node.database
+        with database.transaction():
+            if database.fact("certificate") is None:
+                database.set_fact("certificate", generate())
+            return bytes(database.fact("certificate"))
+
+    def create(self, name: str, card: Card) -> Roster:
+        with self._node.database.transaction():
+            if any(roster.name == name.strip() for roster in self._directory.rosters.values()):
+                raise UserError(f"This agent is already in a group called {name!r}.")
+            founding = Found(_checked_name(name), self._node.world.random.randbytes(16), card)
+            roster = Roster.found(self._directory.identity, founding)
+            self._directory.save(roster)
+        return roster
+
+    def invite(self, group: str, seconds: float, admin: bool = False) -> Invitation:
+        world, roster = self._node.world, self._administered(group)
+        secret = world.random.randbytes(16)
+        self._node.store.add_invitation(hashlib.sha256(secret).digest(), group, admin, world.clock() + seconds)
+        return Invitation(group, secret, roster.members[self._node.id].card)
+
+    async def join(self, invitation: Invitation, card: Card) -> Roster:
+        if invitation.inviter.id == card.id:
+            raise UserError("This invitation was made by this very agent; use it in the newcomer's home.")
+        inviter = Peer(invitation.inviter, invitation.group)
+        try:
+            news = await self._node.ask(inviter, Join(invitation.secret, card), RosterNews)
+            roster = Roster(invitation.group, news.changes)
+        except PeerError as error:
+            if isinstance(error, Refused) and error.reason == Reason.DENIED:
+                raise UserError("This invitation has expired or was already used; ask for a new one.") from None
+            raise UserError(f"Cannot join through {inviter.card.name}, which must be serving: {error}.") from None
+        if card.id not in roster.members:
+            raise UserError(f"{inviter.card.name} answered with a roster that does not list this agent.")
+        await self._node.world.run(self._directory.save, roster)
+        return roster
+
+    def remove(self, group: str, member: str) -> None:
+        with self._node.database.transaction():
+            if member == self._node.id:
+                raise UserError("An administrator cannot remove itself; ask another administrator to.")
+            self.administer(group, self._administered(group).removal_of(member))
+
+    def administer(self, group: str, change: Change) -> Roster:
+        """Make a change that only an administrator may make, and tell the other members."""
+        with self._node.database.transaction():
+            return self._publish(self._administered(group), change)
+
+    def announce(self, **fields: Any) -> None:
+        """Bring this agent's card in each group up to date with its settings, or change the given fields."""
+        with self._node.database.transaction():
+            for roster in self._directory.rosters.values():
+                old = roster.members[self._node.id].card
+                new = msgspec.structs.replace(old, **fields) if fields else self.card(old.kind, old.name)
+                if new != old:
+                    self._publish(roster, Update(new))
+
+    def replace_keys(self) -> None:
+        with self._node.database.transaction():
+            renewed = self._directory.identity.with_new_keys(self._node.world.random)
+            self.announce(key=renewed.key, encryption_key=renewed.encryption_key)  # signed with the old key
+            self._directory.replace_identity(renewed)
+
+    def pause(self, member: str, paused: bool) -> None:
+        with self._node.database.transaction():
+            self._node.store.save_contact(member, self._node.store.contact(member)._replace(paused=paused))
+
+    async def gossip(self) -> None:
+        """Compare rosters with one member of each group, which mends whatever an announcement missed."""
+        world = self._node.world
+        await world.run(self._node.store.forget_expired, world.clock() - CLOCK_TOLERANCE)
+        for roster in await world.run(lambda: list(self._directory.rosters.values())):
+            others = [m.card for m in roster.members.values() if m.card.id != self._node.id and m.card.address]
+            if others:
+                with suppress(PeerError):
+                    await self.exchange_roster(Peer(world.random.choice(others), roster.group))
+
+    async def exchange_roster(self, peer: Peer, whole: bool = False) -> None:
+        """Swap digests, and the changes only if those differ or `whole` says that the peer lacks some."""
+        run = self._node.world.run
+        if (roster := await run(lambda: self._directory.rosters.get(peer.group))) is None:
+            return
+        try:
+            news = await self._node.ask(peer, RosterNews(roster.digest, roster.changes if whole else ()), RosterNews)
+            merged = await run(self._merge, peer.group, news.changes)
+            behind = merged.digest != news.digest
+        except Refused as refusal:
+            if whole or refusal.reason not in ROSTER_BEHIND:
+                raise
+            behind = True
+        if behind and not whole:
+            await self.exchange_roster(peer, whole=True)
+
+    def _administered(self, group: str) -> Roster:
+        roster = self._directory.rosters[group]
+        if not roster.members[self._node.id].admin:
+            raise UserError(f"Only an administrator of {roster.name} may do that.")
+        return roster
+
+    def _publish(self, roster: Roster, change: Change) -> Roster:
+        signed = roster.signed(self._directory.identity, change)
+        changed = roster.merged([signed])
+        if signed not in changed.changes:
+            raise UserError(f"The roster of {roster.name} cannot take that change.")
+        self._directory.save(changed)
+        for member in roster.members:
+            if member != self._node.id and member in changed.members:
+                self._node.post(Peer(changed.members[member].card, roster.group), RosterNews(changed.digest, (signed,)))
+        return changed
+
+    def _merge(self, group: str, changes: tuple[Signed, ...]) -> Roster:
+        with self._node.database.transaction():
+            if (roster := self._directory.rosters.get(group)) is None:
+                raise Refused(Reason.STRANGER)
+            if (merged := roster.merged(changes)).digest != roster.digest:
+                self._directory.save(merged)
+            return merged
+
+    def _sender_by_news(self, header: Header, news: RosterNews) -> Card:
+        # The changes may be what admits the sender or replaces its key. If they do not, the refusal undoes the merge.
+        return listed_sender(self._merge(header.group, news.changes), header)
+
+    def _answer_news(self, sender: Peer, news: RosterNews) -> RosterNews:
+        roster = self._directory.rosters.get(sender.group)
+        if roster is None:  # the news was of this agent's own removal
+            return RosterNews(news.digest)
+        return RosterNews(roster.digest, () if roster.digest == news.digest else roster.changes)
+
+    def _newcomer(self, header: Header, join: Join) -> Card:
+        if join.card.id != header.sender or header.group not in self._directory.rosters:
+            raise Refused(Reason.DENIED)
+        return join.card
+
+    def _admit(self, sender: Peer, join: Join) -> RosterNews:
+        store, roster = self._node.store, self._directory.rosters[sender.group]
+        secret_hash = hashlib.sha256(join.secret).digest()
+        if (invitation := store.invitation(secret_hash, sender.group, self._node.world.clock())) is None:
+            raise Refused(Reason.DENIED)
+        admin, used_by = invitation
+        member = roster.members.get(sender.id)
+        if member is None and used_by is None:
+            roster = self.administer(sender.group, roster.admission_of(join.card, admin))
+        elif member is None or member.card.key != join.card.key or used_by not in (None, sender.id):
+            raise Refused(Reason.DENIED)  # only a newcomer whose first answer was lost may ask again
+        store.use_invitation(secret_hash, sender.id)
+        return RosterNews(roster.digest, roster.changes)
+
+
+def _checked_name(name: str) -> str:
+    if not (0 < len(name.strip()) <= 100 and name.isprintable()):
+        raise UserError("A name must have between 1 and 100 printable characters.")
+    return name.strip()

@@ -1,0 +1,125 @@
+"""One SQLite connection, its transactions and its schema version."""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from p2pagent.errors import UserError
+
+SCHEMA_VERSION = 1
+BUSY_SECONDS = 30  # how long a write waits for another process's write
+
+
+class StorageError(UserError):
+    """The database cannot be used just now. What was asked of it did not happen."""
+
+
+@cache
+def _migration(version: int) -> list[str]:
+    """The statements that lead to a version: the files under `schema/<version>/`."""
+    scripts = sorted((files(__package__) / "schema" / str(version)).iterdir(), key=lambda script: script.name)
+    statements = [""]
+    for line in "\n".join(script.read_text() for script in scripts).splitlines(keepends=True):
+        statements[-1] += line
+        if sqlite3.complete_statement(statements[-1]):
+            statements.append("")
+    return statements
+
+
+class Database:
+    """Safe to share between threads: a transaction keeps other threads out until it ends."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        """With no path, the database lives in memory."""
+        self.path = path
+        self._lock = threading.RLock()
+        with self._explained():
+            self._connection = sqlite3.connect(
+                path or ":memory:", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            self._connection.executescript(
+                # secure_delete, so that destroyed secrets and expired trails do not linger in free pages
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+                "PRAGMA secure_delete = ON; PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 16777216;"
+            )
+        if self.value("PRAGMA user_version") != SCHEMA_VERSION:
+            self._migrate()
+
+    def _migrate(self) -> None:
+        with self.transaction():
+            found = self.value("PRAGMA user_version")
+            if found > SCHEMA_VERSION:
+                raise StorageError(f"{self.path} was written by a newer p2pagent (format {found}); upgrade this one.")
+            for version in range(found + 1, SCHEMA_VERSION + 1):
+                for statement in _migration(version):
+                    self.execute(statement)
+            self.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
+            if cause not in _CAUSES:
+                raise
+            raise StorageError(f"{self.path} {_CAUSES[cause]}.") from error
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[None]:
+        """All or nothing. Inside another transaction it joins that one."""
+        with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            with self._explained():
+                self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                with self._connection:
+                    yield
+
+    def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
+        with self._lock, self._explained():
+            return self._connection.execute(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self.transaction():
+            self._connection.executemany(sql, rows)
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        with self._lock, self._explained():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        """A single value kept under a name."""
+        found = self.value("SELECT value FROM facts WHERE name = ?", name)
+        return default if found is None else found
+
+    def set_fact(self, name: str, value: Any) -> None:
+        self.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value)
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+
+_CAUSES = {
+    "BUSY": "is being written by another command; try again when that has finished",
+    "FULL": "cannot grow because the disk is full",
+    "READONLY": "is read-only",
+    "CANTOPEN": "cannot be opened; check the permissions of the file and its folder",
+    "IOERR": "cannot be read or written; check the disk and its free space",
+    "CORRUPT": "is damaged; restore it from a backup",
+    "NOTADB": "is damaged or is not a database; restore it from a backup",
+}

@@ -1,0 +1,47 @@
+"""The folder that holds an agent's settings and database."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from p2pagent.errors import UserError
+from p2pagent.settings import Settings, text
+from p2pagent.storage.database import Database
+
+DEFAULT_HOME = "~/.p2pagent"
+
+
+class Home:
+    """Reading the settings creates nothing; the folder appears when the database is first used."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None, **overrides: Any) -> None:
+        self.path = Path(path or os.environ.get("P2PAGENT_HOME") or DEFAULT_HOME).expanduser()
+        self.settings_file = self.path / "settings.toml"
+        self.given = self._from_file() | text.from_environment(os.environ) | overrides
+        self.settings = Settings().updated(self.given)
+
+    def _from_file(self) -> dict[str, Any]:
+        try:
+            return text.from_toml(self.settings_file.read_bytes(), str(self.settings_file))
+        except FileNotFoundError:
+            return {}
+        except OSError as error:
+            raise UserError(f"Cannot read {self.settings_file}: {error.strerror}.") from None
+
+    @cached_property
+    def database(self) -> Database:
+        file = self.path / "agent.sqlite"
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not file.exists():
+                file.touch(mode=0o600)  # it holds the keys
+            if not self.settings_file.exists():
+                self.settings_file.write_text(text.commented_file(), encoding="utf-8")
+        except OSError as error:
+            raise UserError(f"Cannot use {self.path} as a home: {error.strerror}.") from None
+        return Database(file)
+
+    def close(self) -> None:
+        if (database := vars(self).pop("database", None)) is not None:
+            database.close()

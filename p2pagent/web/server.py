@@ -1,0 +1,136 @@
+"""A serving agent: its two ports, its storage thread and its background tasks."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from ssl import SSLContext
+
+from aiohttp import web
+from filelock import FileLock, Timeout
+
+from p2pagent.errors import UserError
+from p2pagent.network.certificate import server_context
+from p2pagent.network.transport import CONTENT_TYPE, PEER_PATH, REASON_HEADER, HttpTransport
+from p2pagent.network.wire import MAX_MESSAGE_BYTES, Reason, Refused
+from p2pagent.peers.membership import Membership
+from p2pagent.peers.tasks import Tasks
+from p2pagent.peers.world import World
+from p2pagent.storage.database import StorageError
+from p2pagent.storage.home import Home
+from p2pagent.web.clients import Clients
+from p2pagent.web.owner import owner_application, owner_token
+
+BODY_SECONDS = 30  # for a request's body to arrive
+_REFUSAL_STATUS = {Reason.OVERSIZED: 413, Reason.REPLAYED: 409, Reason.MALFORMED: 400, Reason.VERSION: 400}
+
+# aiohttp's own error lines quote the client's address and request.
+_silent = logging.getLogger("p2pagent.http")
+_silent.addFilter(lambda record: _without_request(record))
+
+
+def _without_request(record: logging.LogRecord) -> bool:
+    record.msg, record.args = "A request failed", ()
+    return bool(record.exc_info and record.exc_info[0] and not record.exc_info[0].__module__.startswith("aiohttp"))
+
+
+class Server:
+    """Each agent's `attach(server)` adds its routes to `public` and `owner`, and its jobs to `tasks`."""
+
+    def __init__(self, home: Home, world: World) -> None:
+        self.home = home
+        self.world = world
+        self.membership = Membership(home.database, home.settings, world)
+        self.tasks = Tasks()
+        self.clients = Clients(home.settings.serving)
+        self.token = owner_token(home.database)
+        self.public = web.Application(client_max_size=MAX_MESSAGE_BYTES)
+        self.owner = owner_application(self.token, self.membership.node.id)
+        self.owner_address = ""  # known once listening
+        self.public.router.add_get("/health", self._health)
+        self.public.router.add_post(PEER_PATH, self._peer_call)
+
+    @property
+    def owner_link(self) -> str:
+        return f"{self.owner_address}/?token={self.token}"
+
+    async def _health(self, _: web.Request) -> web.Response:
+        return web.json_response({"status": "ok"})
+
+    async def _peer_call(self, request: web.Request) -> web.Response:
+        self.clients.check(request)
+        try:
+            try:
+                data = await read_body(request, MAX_MESSAGE_BYTES)
+            except web.HTTPRequestEntityTooLarge:
+                raise Refused(Reason.OVERSIZED) from None
+            reply = await self.world.run(self.membership.node.receive, data)
+        except Refused as refusal:
+            self.clients.charge(request)
+            status = _REFUSAL_STATUS.get(refusal.reason, 403)
+            return web.Response(status=status, text=str(refusal), headers={REASON_HEADER: refusal.reason})
+        except StorageError:
+            raise web.HTTPServiceUnavailable(text="Busy; try again later.") from None
+        return web.Response(body=reply, content_type=CONTENT_TYPE)
+
+    async def listen(self, stack: AsyncExitStack) -> None:
+        serving, database = self.home.settings.serving, self.home.database
+        tls = server_context(self.membership.groups.certificate()) if serving.self_signed else None
+        await _listen(stack, self.public, serving.host, [serving.port], tls)
+        ports = [serving.owner_port] if serving.owner_port else [database.fact("owner_port", 0), 0]
+        port = await _listen(stack, self.owner, "127.0.0.1", ports, None)
+        self.owner_address = f"http://127.0.0.1:{port}"
+        await self.world.run(database.set_fact, "owner_port", port)
+        await self.world.run(self.membership.groups.announce)
+
+
+async def read_body(request: web.Request, limit: int) -> bytes:
+    """A body from the public: refused as soon as it is known to be too long or too slow."""
+    if (request.content_length or 0) > limit:
+        raise web.HTTPRequestEntityTooLarge(limit, request.content_length or 0)
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            return await request.clone(client_max_size=limit + 1).read()
+    except TimeoutError:
+        raise web.HTTPRequestTimeout from None
+
+
+async def _listen(
+    stack: AsyncExitStack, app: web.Application, host: str, ports: list[int], tls: SSLContext | None
+) -> int:
+    """Listen on the first of the ports that is free."""
+    runner = web.AppRunner(app, access_log=None, logger=_silent, shutdown_timeout=2, auto_decompress=False)
+    await runner.setup()
+    stack.push_async_callback(runner.cleanup)
+    for port in ports:
+        try:
+            await web.TCPSite(runner, host, port, ssl_context=tls).start()
+            return int(runner.addresses[0][1])
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+    raise UserError(f"Cannot listen on {host} port {port}: {cause}.")
+
+
+@asynccontextmanager
+async def serving(home: Home, agents: Sequence[Callable[[Server], object]]) -> AsyncIterator[Server]:
+    async with AsyncExitStack() as stack:
+        stack.callback(home.close)
+        home.database  # noqa: B018 (creates the folder that the lock is in)
+        try:
+            stack.enter_context(FileLock(home.path / "serve.lock", blocking=False))
+        except Timeout:
+            raise UserError(f"Another `serve` is already running on {home.path}.") from None
+        storage_thread = stack.enter_context(ThreadPoolExecutor(1, "storage"))
+        transport = HttpTransport()
+        stack.push_async_callback(transport.close)
+        offload = partial(asyncio.get_running_loop().run_in_executor, storage_thread)
+        server = Server(home, World(transport, offload=offload))
+        stack.push_async_callback(server.tasks.close)
+        for attach in agents:
+            attach(server)
+        await server.listen(stack)
+        server.membership.keep_in_touch(server.tasks)
+        yield server
