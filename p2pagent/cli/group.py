@@ -27,7 +27,7 @@ def open_session() -> "Session":
 def _card(session: "Session", kind: "Kind | None", name: str) -> "Card":
     from p2pagent.storage.documents import DocumentStore
 
-    has_documents = session.home.settings.serving.site_url or DocumentStore(session.home.database).count()
+    has_documents = session.home.settings.serving.site_url or DocumentStore(session.home.database).has_any()
     return session.membership.groups.card(kind or ("library" if has_documents else "personal"), name)
 
 

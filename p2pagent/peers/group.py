@@ -38,7 +38,10 @@ class Groups:
             pin = fingerprint(self.certificate())
         name = _checked_name(serving.name or name or f"agent {identity.id[:6]}")
         site = serving.site_url.rstrip("/")
-        return Card(identity.id, identity.key, identity.encryption_key, name, kind, serving.reached_at, pin, site)
+        # `serve --port` may have chosen another port than the settings of this command name.
+        port = self._node.database.fact("served_port", serving.port)
+        address = msgspec.structs.replace(serving, port=port).reached_at
+        return Card(identity.id, identity.key, identity.encryption_key, name, kind, address, pin, site)
 
     def certificate(self) -> bytes:
         from p2pagent.network.certificate import generate

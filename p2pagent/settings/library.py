@@ -24,8 +24,8 @@ class Logs(Section, frozen=True):
         Meta(description="How a visit table's dates like 01/02/2024 are read: auto, day-first or month-first."),
     ] = "auto"
     network_cap: Annotated[
-        int, Meta(ge=0, description="Visits to one document that one network may add in an hour. 0: no cap.")
-    ] = 30
+        int, Meta(ge=0, le=200, description="Visits to one document that one network may add in an hour. 0: no cap.")
+    ] = 60
 
     def __post_init__(self) -> None:
         try:

@@ -9,6 +9,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from p2pagent.errors import UserError
 
 SCHEMA_VERSION = 1
@@ -17,6 +19,11 @@ BUSY_SECONDS = 30  # how long a write waits for another process's write
 
 class StorageError(UserError):
     """The database cannot be used just now. What was asked of it did not happen."""
+
+
+def as_json(values: Sequence[Any]) -> str:
+    """A list as one parameter, for `json_each`."""
+    return msgspec.json.encode(values).decode()
 
 
 @cache

@@ -84,6 +84,7 @@ class Server:
         port = await _listen(stack, self.owner, "127.0.0.1", ports, None)
         self.owner_address = f"http://127.0.0.1:{port}"
         await self.world.run(database.set_fact, "owner_port", port)
+        await self.world.run(database.set_fact, "served_port", serving.port)
         await self.world.run(self.membership.groups.announce)
 
 

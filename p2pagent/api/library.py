@@ -1,0 +1,85 @@
+"""The library agent, from Python."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import chain
+
+from p2pagent.api.session import Session
+from p2pagent.documents.visits import Fate
+from p2pagent.errors import UserError
+from p2pagent.formats.catalog import read_catalog
+from p2pagent.formats.files import FilePath
+from p2pagent.library.agent import LibraryAgent
+from p2pagent.library.catalog import import_records
+from p2pagent.library.snapshot import Result, Snapshot
+from p2pagent.library.status import Status, status_of
+
+_FRESH_SECONDS = 1.0  # how soon what another process learned shows here
+
+
+class Library(Session):
+    """`Library(home, **settings)`. Needs no server and no event loop."""
+
+    _checked = float("-inf")
+
+    @cached_property
+    def agent(self) -> LibraryAgent:
+        return LibraryAgent(self.membership, self.home.settings)
+
+    def learn(self, *paths: FilePath, progress: Callable[[float, float], None] = lambda *_: None) -> dict[str, int]:
+        """Learn access logs and visit tables, all or none. Returns how many lines went where."""
+        from p2pagent.logs.sources import batches, recognise  # polars is slow to import
+
+        names = str(paths[0]) if len(paths) == 1 else f"the {len(paths)} files"
+        if not (sources := recognise(paths, self.home.settings)):
+            raise UserError(f"Nothing to learn in {names}: there is not a single line.")
+        fates: Counter[Fate] = Counter()
+        with self.agent.database.transaction():
+            for batch, dropped in batches(sources, progress):
+                fates += self.agent.learn(batch, dropped)
+            if not (fates[Fate.LEARNED] or fates[Fate.KNOWN] or fates[Fate.DOUBLE_CLICK]):
+                causes = "; ".join(f"{lines:,} {fate.explanation}" for fate, lines in fates.most_common())
+                raise UserError(f"Nothing to learn in {names}: no line is a visit ({causes or 'only a header'}).")
+            self.agent.tidy()
+        self._checked = float("-inf")
+        return {fate.value: fates[fate] for fate in Fate}
+
+    def import_catalog(self, path: FilePath) -> int:
+        """Give documents their titles and texts, all or none. Returns how many."""
+        records = read_catalog(path)
+        if (first := next(records, None)) is None:
+            raise UserError(f"{path} has no records.")
+        self._checked = float("-inf")
+        return import_records(self.agent.database, chain([first], records))
+
+    def knows(self, document: str) -> bool:
+        return self._snapshot().shelf.find(document) is not None
+
+    def related(self, document: str, n: int = 5) -> list[Result]:
+        """What readers associate with one document, given by id or URL. Best first; empty if it is unknown."""
+        snapshot = self._snapshot()
+        return snapshot.results(snapshot.related(document, _checked_count(n)))
+
+    def recommend(self, documents: Iterable[str], n: int = 5) -> list[Result]:
+        """What to read after a trail of documents, given oldest first. Unknown ones are passed over."""
+        snapshot = self._snapshot()
+        trail = [documents] if isinstance(documents, str) else documents
+        return snapshot.results(snapshot.recommend(trail, _checked_count(n)))
+
+    def status(self) -> Status:
+        return status_of(self.agent)
+
+    def _snapshot(self) -> Snapshot:
+        if self.agent.latest and time.monotonic() < self._checked + _FRESH_SECONDS:
+            return self.agent.latest
+        snapshot = self.agent.snapshot()
+        self._checked = time.monotonic()
+        return snapshot
+
+
+def _checked_count(n: int) -> int:
+    if n < 1:
+        raise UserError(f"n must be at least 1, not {n}.")
+    return n

@@ -1,0 +1,90 @@
+"""Catalogue files: JSON lines, or CSV with the same columns."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+import msgspec
+
+from p2pagent.documents.ids import MAX_ID_LENGTH
+from p2pagent.errors import UserError
+from p2pagent.formats.files import FilePath, open_input
+from p2pagent.formats.tables import find_header
+from p2pagent.settings.serving import is_web_url
+
+MAX_RECORD_CHARACTERS = 16 << 20  # the full text of a long book
+
+
+class Record(msgspec.Struct):
+    document: str
+    title: str = ""
+    text: str = ""
+    subjects: list[str] = []
+    url: str = ""
+
+
+def read_catalog(path: FilePath) -> Iterator[Record]:
+    with open_input(path) as file:
+        try:
+            lines = _lines(io.TextIOWrapper(file.content, encoding="utf-8-sig", newline=""), path)  # type: ignore[type-var]
+            top = list(islice(lines, 30))
+            is_json = "".join(top).lstrip().startswith("{")
+            for number, fields in (_json_lines if is_json else _table_rows)(top, lines, path):
+                yield _record(fields, f"Line {number} of {path}")
+        except UnicodeDecodeError:
+            raise UserError(f"{path} is not UTF-8 text; save it as UTF-8 and try again.") from None
+
+
+def _lines(text: io.TextIOBase, path: FilePath) -> Iterator[str]:
+    while line := text.readline(MAX_RECORD_CHARACTERS):
+        if len(line) == MAX_RECORD_CHARACTERS:
+            raise UserError(f"{path} has a line longer than {MAX_RECORD_CHARACTERS >> 20} MB.")
+        yield line
+
+
+def _json_lines(top: list[str], rest: Iterator[str], path: FilePath) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(chain(top, rest), 1):
+        if line.strip():
+            try:
+                fields = msgspec.json.decode(line, type=dict[str, Any])
+            except (msgspec.DecodeError, RecursionError):
+                raise UserError(f"Line {number} of {path} is not one whole JSON object.") from None
+            yield number, {name.strip().lower(): value for name, value in fields.items()}
+
+
+def _table_rows(top: list[str], rest: Iterator[str], path: FilePath) -> Iterator[tuple[int, dict[str, Any]]]:
+    header = find_header(top, ("document", "title")) or find_header(top, ("document", "text"))
+    if header is None:
+        raise UserError(f"{path} is neither JSON lines nor a table with the columns document and title.")
+    rows = csv.reader(chain(top[header.line + 1 :], rest), delimiter=header.separator, skipinitialspace=True)
+    for cells in rows:
+        number = header.line + 1 + rows.line_num
+        if any(cell.strip() for cell in cells[len(header.columns) :]):
+            raise UserError(f"Line {number} of {path} has more cells than the header; put quotes around its text.")
+        if any(cell.strip() for cell in cells) and [cell.strip().lower() for cell in cells] != header.columns:
+            yield number, dict(zip(header.columns, cells, strict=False))
+
+
+def _record(fields: dict[str, Any], where: str) -> Record:
+    given = {name: value for name, value in fields.items() if value is not None}
+    for name in ("document", "title"):
+        if type(given.get(name)) is int:
+            given[name] = str(given[name])
+    if isinstance(subjects := given.get("subjects"), str):
+        given["subjects"] = [subject.strip() for subject in re.split(r"[;|]+", subjects) if subject.strip()]
+    try:
+        record = msgspec.convert(given, Record)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("`", "").replace("$.", "")
+        raise UserError(f"{where} is not a catalogue record: {cause}.") from None
+    record.document, record.url = record.document.strip(), record.url.strip()
+    record.title = " ".join(record.title.split())[:1000]
+    if not 0 < len(record.document) <= MAX_ID_LENGTH or "\0" in record.document:
+        raise UserError(f"{where} needs a document id of 1 to {MAX_ID_LENGTH} characters.")
+    is_path = record.url.startswith("/") and not record.url.startswith(("//", "/\\"))
+    if len(record.url) > 1500 or (record.url and not is_path and not is_web_url(record.url)):
+        raise UserError(f"{where} has a url that is neither a path nor an http(s) address of up to 1500 characters.")
+    return record

@@ -1,0 +1,28 @@
+"""Finding the header of a table as spreadsheets save it: any separator, any letter case, perhaps under a title."""
+
+import csv
+from collections.abc import Collection, Iterable
+from itertools import islice
+from typing import NamedTuple
+
+_SEPARATORS = ",;\t|"
+_TITLE_LINES = 30
+
+csv.field_size_limit(1 << 30)  # readers bound the size of what they pass in
+
+
+class Header(NamedTuple):
+    line: int  # counted from 0
+    separator: str
+    columns: list[str]  # in lower case
+
+
+def find_header(lines: Iterable[str], required: Collection[str]) -> Header | None:
+    """The first line that names all the required columns."""
+    for number, line in enumerate(islice(lines, _TITLE_LINES)):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator), [])
+            columns = [cell.strip().strip('"').lower() for cell in cells]
+            if set(required) <= set(columns):
+                return Header(number, separator, columns)
+    return None

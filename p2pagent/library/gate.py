@@ -1,0 +1,91 @@
+"""Which incoming visits are let through to learning: new ones, within their network's cap."""
+
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p2pagent.associations.arrays import Flags, Ints, changes, mixed, rank_in_run
+from p2pagent.documents.visits import STABLE_PREFIX
+from p2pagent.library.readers import Readers
+from p2pagent.network.addresses import network_of
+from p2pagent.settings.section import HOUR
+from p2pagent.storage.database import Database
+from p2pagent.storage.ledger import Fingerprints, LedgerStore
+
+_DAILY_BITS = np.uint64(16)
+
+
+class Ledger:
+    """Remembers every visit for good, without remembering who made it.
+
+    A fingerprint's upper 48 bits hash the time, document and action with one byte that depends on the reader and
+    differs from visit to visit. The lower 16 depend on the reader under the daily secret: they tell apart readers
+    who did the same thing in the same second, and mean nothing once that secret is destroyed.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._store = LedgerStore(database)
+
+    def admit(self, visits: NDArray[Any], reader: Ints, readers: Readers) -> tuple[Flags, Flags]:
+        """Which visits were learned before, and which repeat an earlier one of this batch. Records the rest."""
+        time = visits["time"]
+        event = mixed(np.floor(time * 1000), visits["document"], visits["action"], visits["rating"].view(np.uint16))
+        upper = mixed(event, mixed(event, readers.lasting[reader]) & np.uint64(0xFF)) >> _DAILY_BITS
+        whole = {
+            generation: upper << _DAILY_BITS | mixed(event, keys[reader]) >> (np.uint64(64) - _DAILY_BITS)
+            for generation, keys in readers.daily.items()
+        }
+        known = np.zeros(len(visits), bool)
+        for generation, stored in self._store.fingerprints(time.min(), time.max()).items():
+            known |= _among(whole[generation], stored) if generation in whole else _among(upper, stored >> _DAILY_BITS)
+
+        generation, fingerprints = next(iter(whole.items()))
+        order = np.argsort(fingerprints)
+        firsts = np.minimum.reduceat(order, np.flatnonzero(changes(fingerprints[order])))
+        new = np.zeros(len(visits), bool)
+        new[firsts] = ~known[firsts]
+        self._store.record(generation, fingerprints[new], time[new])
+        return known, ~known & ~new
+
+
+def _among(values: Fingerprints, stored: Fingerprints) -> Flags:
+    stored = np.sort(stored)
+    found: Flags = stored[np.minimum(np.searchsorted(stored, values), len(stored) - 1)] == values
+    return found
+
+
+class NetworkCap:
+    """Counts visits by network, document and hour. The counts stay in memory, and only for the latest hours."""
+
+    def __init__(self, cap: int) -> None:
+        self._cap = cap
+        self._accounts = np.zeros(0, np.uint64)  # one element per visit let through
+        self._hours = np.zeros(0, np.int64)
+
+    def exceeded(self, visits: NDArray[Any], reader: Ints, names: list[str], candidates: Flags) -> Flags:
+        over = np.zeros(len(visits), bool)
+        if not self._cap:
+            return over
+        network = np.array([_network_code(name) for name in names], np.int64)[reader]
+        counted = np.flatnonzero(candidates & (network >= 0))
+        if not len(counted):
+            return over
+        hour = (visits["time"][counted] // HOUR).astype(np.int64)
+        # A reader who reloads a page all day must not use up the allowance of everyone on the same network.
+        accounts = mixed(network[counted], visits["document"][counted], hour) << np.uint64(8)
+        accounts = np.concatenate([self._accounts, accounts | visits["mark"][counted]])
+        hours = np.concatenate([self._hours, hour])
+        distinct, first, inverse = np.unique(accounts, return_index=True, return_inverse=True)
+        by_arrival = np.lexsort((first, distinct >> np.uint64(8)))
+        rank = np.empty(len(distinct), np.intp)
+        rank[by_arrival] = rank_in_run(changes(distinct >> np.uint64(8)))
+        over[counted] = rank[inverse[len(self._accounts) :]] >= self._cap
+        remembered = np.sort(first[(rank < self._cap) & (hours[first] >= hour.max() - 1)])
+        self._accounts, self._hours = accounts[remembered], hours[remembered]
+        return over
+
+
+def _network_code(reader: str) -> int:
+    return -1 if reader.startswith(STABLE_PREFIX) else crc32(network_of(reader.partition(" ")[0]).encode())

@@ -1,0 +1,114 @@
+"""Kept trails and the sums learned from them, which always change together.
+
+Each local row equals its settled part plus what the rule makes of the kept trails, until it is pruned.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import msgspec
+import numpy as np
+
+from p2pagent.associations.arrays import changes, rank_in_run
+from p2pagent.associations.rule import coactivation, difference
+from p2pagent.associations.sums import NO_SUMS, Sums, added, pruned
+from p2pagent.associations.trails import NO_TRAILS, Trails
+from p2pagent.settings import Settings
+from p2pagent.settings.section import DAY
+from p2pagent.storage.database import Database
+from p2pagent.storage.documents import LOCAL, DocumentStore
+from p2pagent.storage.rows import RowStore
+from p2pagent.storage.trails import TrailStore
+
+MAX_VISITS_PER_READER = 5000  # each new visit reworks all of its reader's kept ones
+_READERS_AT_ONCE = 100_000
+
+
+class Memory:
+    """Call its methods inside a transaction."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._db = database
+        self.rule, self._keeping = settings.rule, settings.keeping
+        self.trails = TrailStore(database)
+        self.rows, self._settled = RowStore(database), RowStore(database, "settled")
+        self._documents = DocumentStore(database)
+        self._recipe = msgspec.json.encode([self.rule, self._keeping.row_limit, self._keeping.prune])
+
+    @property
+    def clock(self) -> float:
+        """The data's clock: the latest visit made here."""
+        return float(self._db.fact("data_clock", 0))
+
+    def add(self, new: Trails) -> tuple[Trails, int]:
+        """Returns all kept visits of these readers, and how many of the new ones were double clicks."""
+        if not len(new):
+            return new, 0
+        self.follow_settings()
+        before = self.trails.read(new.reader[changes(new.reader)].tolist())
+        after = before.joined(new)
+        self._add_to(self.rows, difference(before, after, self.rule))
+        kept = after.where(rank_in_run(changes(after.reader[::-1]))[::-1] < MAX_VISITS_PER_READER)
+        if len(kept) < len(after):
+            long = np.unique(after.reader[rank_in_run(changes(after.reader)) == MAX_VISITS_PER_READER])
+            self._settle(after.where(np.isin(after.reader, long)), kept.where(np.isin(kept.reader, long)))
+        self.trails.replace(before, kept)
+        self._db.set_fact("data_clock", float(new.visits["time"][~new.visits["remote"]].max(initial=self.clock)))
+        return kept, int(after.double_clicks().sum() - before.double_clicks().sum())
+
+    def expire(self, now: float) -> None:
+        """Delete the trails that are too old or too many. What they taught stays."""
+        first_day = math.ceil(now / DAY - self._keeping.keep_days)
+        while readers := self.trails.learned_before(first_day, _READERS_AT_ONCE):
+            before = self.trails.read(readers)
+            self._delete(before, before.where(before.visits["learned"] >= first_day))
+        while (excess := self.trails.visit_count() - self._keeping.keep_visits) > 0:
+            self._delete(self.trails.read(self.trails.oldest(min(excess, 1_000_000))), NO_TRAILS)
+
+    def needs_relearning(self) -> bool:
+        return self._db.fact("recipe") not in (None, self._recipe)
+
+    def follow_settings(self) -> None:
+        """Relearn if the sums were made with other settings."""
+        if self.needs_relearning():
+            self._relearn()
+        if self._db.fact("recipe") is None:
+            self._db.set_fact("recipe", self._recipe)
+
+    def forget_documents(self, numbers: Sequence[int]) -> None:
+        """As if no one had ever visited them."""
+        for before in self.kept():
+            touched = before.reader[np.isin(before.visits["document"], numbers)]
+            before = before.where(np.isin(before.reader, touched))
+            self.trails.replace(before, before.where(~np.isin(before.visits["document"], numbers)))
+        self.rows.delete(numbers)
+        for store in (self._settled, self.rows):
+            sums = store.read()
+            lost = np.isin(sums.target, numbers)
+            store.write(np.unique(sums.source[lost]).tolist(), sums.where(~lost))
+        self._relearn()
+
+    def kept(self) -> Iterator[Trails]:
+        readers = self.trails.readers()
+        for start in range(0, len(readers), _READERS_AT_ONCE):
+            yield self.trails.read(readers[start : start + _READERS_AT_ONCE])
+
+    def _relearn(self) -> None:
+        sums = self._settled.read()
+        for trails in self.kept():
+            sums = added([sums, *coactivation(trails, self.rule)], self.rule)
+        self.rows.write(self._documents.numbers_of(LOCAL), pruned(sums, self._keeping, self.rule))
+        self._db.set_fact("recipe", self._recipe)
+
+    def _delete(self, before: Trails, after: Trails) -> None:
+        self._settle(before, after)
+        self.trails.replace(before, after)
+
+    def _settle(self, before: Trails, after: Trails) -> None:
+        self._add_to(self._settled, difference(after, before, self.rule))
+
+    def _add_to(self, store: RowStore, change: Sums) -> None:
+        if documents := change.source[changes(change.source)].tolist():
+            stored = store.read(documents) if store.revision() else NO_SUMS
+            total = added([stored, change], self.rule) if len(stored) else change
+            store.write(documents, pruned(total, self._keeping, self.rule))

@@ -1,0 +1,80 @@
+"""Readers as keyed hashes, under secrets that rotate and are then destroyed."""
+
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p2pagent.associations.arrays import mixed
+from p2pagent.documents.visits import STABLE_PREFIX
+from p2pagent.peers.world import World
+from p2pagent.settings.library import Keeping
+from p2pagent.settings.section import DAY
+from p2pagent.storage.database import Database
+from p2pagent.storage.ledger import LedgerStore, Secret
+from p2pagent.storage.trails import TrailStore
+
+Keys = NDArray[np.int64]
+
+
+class Readers(NamedTuple):
+    """Each array has one element per reader."""
+
+    keys: Keys
+    lasting: Keys  # never stored whole: only a mark, and one byte per visit, are taken from it
+    daily: dict[int, Keys]  # under each living daily secret, by generation, newest first
+
+    @property
+    def marks(self) -> NDArray[np.uint8]:
+        return mixed(self.lasting).astype(np.uint8)
+
+
+class Pseudonyms:
+    def __init__(self, database: Database, keeping: Keeping, world: World) -> None:
+        self._ledger = LedgerStore(database)
+        self._trails = TrailStore(database)
+        self._world = world
+        # A login's trails are linked for as long as they are kept; an address only while it keeps coming daily.
+        self._periods = {"daily": DAY, "stable": keeping.keep_days * DAY, "lasting": float("inf")}
+
+    def of(self, names: Sequence[str]) -> Readers:
+        """Whatever is stored under these readers' previous keys moves to the current ones."""
+        encoded = [name.encode() for name in names]
+        stable = np.array([name.startswith(STABLE_PREFIX) for name in names], bool)
+        daily = {secret.generation: _hashed(encoded, secret) for secret in self._living("daily")}
+        keys = np.empty(len(names), np.int64)
+        keys[~stable] = self._current([hashes[~stable] & ~1 for hashes in daily.values()])
+        if logins := [encoded[at] for at in np.flatnonzero(stable).tolist()]:
+            keys[stable] = self._current([_hashed(logins, secret) | 1 for secret in self._living("stable")])
+        return Readers(keys, _hashed(encoded, self._living("lasting")[0]), daily)
+
+    def destroy_old_secrets(self) -> None:
+        for purpose, period in self._periods.items():
+            self._ledger.destroy_secrets(purpose, self._world.clock() - 2 * period)
+
+    def _current(self, newest_first: list[Keys]) -> Keys:
+        for previous in newest_first[1:]:
+            self._trails.rekey(dict(zip(previous.tolist(), newest_first[0].tolist(), strict=True)))
+        return newest_first[0]
+
+    def _living(self, purpose: str) -> list[Secret]:
+        """A secret is used for one period, and recognises returning readers for one more."""
+        now, period = self._world.clock(), self._periods[purpose]
+        secrets = self._ledger.secrets(purpose)
+        if secrets and now < secrets[0].created + period:
+            return secrets
+        self.destroy_old_secrets()
+        self._ledger.add_secret(purpose, now, self._world.random.randbytes(32))
+        return self._ledger.secrets(purpose)
+
+
+def _hashed(names: Sequence[bytes], secret: Secret) -> Keys:
+    keyed = blake2b(key=secret.secret, digest_size=8)
+    digests = []
+    for name in names:
+        state = keyed.copy()
+        state.update(name)
+        digests.append(state.digest())
+    return np.frombuffer(b"".join(digests), "<i8")

@@ -1,0 +1,76 @@
+"""The documents that an agent can name, held in memory: what each is called, and where it is."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from p2pagent.documents.ids import DocumentIds, Located
+from p2pagent.network.changes import Card
+from p2pagent.settings import Settings
+from p2pagent.storage.documents import LOCAL, Document
+
+Label = tuple[str, str | None, str, str | None]  # document, url, title, peer
+
+
+def origin_of(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}".lower() if parts.netloc else ""
+
+
+def absolute_url(document: Document, site_url: str) -> str | None:
+    """A path stays a path if the site's address is not known."""
+    url = document.url or (document.name if document.name.startswith(("/", "http://", "https://")) else "")
+    return (origin_of(site_url) + url if url.startswith("/") else url) or None
+
+
+class Shelf:
+    """Arrays and lists are indexed by document number."""
+
+    def __init__(self, documents: Sequence[Document], peers: Mapping[str, Card], settings: Settings) -> None:
+        self.peers = peers
+        self._site_url = settings.serving.site_url
+        self._ids = DocumentIds(settings.logs)
+        self._documents = {document.number: document for document in documents}
+        size = max(self._documents, default=0) + 1
+        self._labels: list[Label | None] = [None] * size
+        local = [document for document in documents if document.peer == LOCAL]
+        remote = [document for document in documents if document.listed and document.peer in peers]
+        self._by_name = {document.name: document.number for document in (*reversed(remote), *local)}
+        self.listed = np.zeros(size, bool)
+        self.listed[[document.number for document in (*local, *remote)]] = True
+        owners = {peer: position for position, peer in enumerate(peers, 1)}
+        self.owner = np.full(size, len(peers) + 1, np.int32)
+        self.owner[[document.number for document in local]] = 0
+        self.owner[[document.number for document in remote]] = [owners[document.peer] for document in remote]
+
+    def find(self, name: str) -> int | None:
+        """By id or URL. Where a peer uses the same id as this agent, the local document is meant."""
+        if number := self._by_name.get(name):
+            return number
+        if "/" not in name:
+            return None
+        if number := self._by_url.get(name):
+            return number
+        located = self._ids.locate(name)
+        foreign = self._site_url and not name.startswith(("/", origin_of(self._site_url) + "/"))
+        if not isinstance(located, Located):
+            return None
+        return self._by_url.get(located.url) or (None if foreign else self._by_name.get(located.id))
+
+    @cached_property
+    def _by_url(self) -> dict[str, int]:
+        named = sorted(np.flatnonzero(self.listed).tolist(), key=lambda number: self.owner[number] == 0)
+        by_url = {url: number for number in named if (url := self.label(number)[1])}
+        return by_url | {d.url: d.number for d in self._documents.values() if d.peer == LOCAL and d.url}
+
+    def label(self, number: int) -> Label:
+        if (label := self._labels[number]) is None:
+            document = self._documents[number]
+            if document.peer == LOCAL:
+                url, peer = absolute_url(document, self._site_url), None
+            else:
+                url, peer = document.url or None, self.peers[document.peer].name
+            label = self._labels[number] = (document.name, url, document.title or document.name, peer)
+        return label

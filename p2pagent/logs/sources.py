@@ -1,0 +1,80 @@
+"""Files to learn from: recognised by their content, and read as batches of visits."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from p2pagent.documents.visits import Batch, Fate
+from p2pagent.errors import UserError
+from p2pagent.formats.files import FilePath, decoded, open_input
+from p2pagent.formats.tables import find_header
+from p2pagent.logs.access import AccessLog
+from p2pagent.logs.blocks import blocks_of, line_count
+from p2pagent.logs.frames import Reader, batch_of
+from p2pagent.logs.table import REQUIRED, VisitTable
+from p2pagent.settings import Settings
+
+BATCH_VISITS = 1_500_000  # each batch rewrites the rows it touches, so large ones are faster; this one fits 1 GB
+_SAMPLE_BYTES = 1 << 16
+
+Progress = Callable[[float, float], None]
+
+
+class Source(NamedTuple):
+    path: FilePath
+    reader: Reader
+    skip: int = 0  # bytes above the first row
+
+
+def recognise(paths: Sequence[FilePath], settings: Settings) -> list[Source]:
+    """Raises UserError for a file that cannot be read, before anything is learned from the others."""
+    access_log, sources = AccessLog(settings), []
+    for path in paths:
+        if Path(path).is_fifo():
+            raise UserError(f"{path} is a pipe, and learning reads a file's start twice; give the file itself.")
+        with open_input(path) as file:
+            sample = next(blocks_of(file.content, path, _SAMPLE_BYTES), b"")
+        if sample.startswith((b"\xff\xfe", b"\xfe\xff")):
+            decoded(sample, path)  # names the cause
+        lines = sample.splitlines(keepends=True)
+        if header := find_header((line.decode("utf-8-sig", "replace").strip("\r\n") for line in lines), REQUIRED):
+            above = sum(map(len, lines[: header.line + 1]))
+            sources.append(Source(path, VisitTable(path, header, settings.logs), above))
+        elif not sample.strip():
+            continue  # rotation leaves empty files among full ones
+        elif access_log.parse(sample).dropped[Fate.MALFORMED] < line_count(sample):
+            sources.append(Source(path, access_log))
+        else:
+            raise UserError(
+                f"{path} is neither an access log in a known format "
+                "nor a table with the columns reader, time and document."
+            )
+    return sources
+
+
+def batches(sources: Sequence[Source], progress: Progress) -> Iterator[tuple[Batch, Counter[Fate]]]:
+    """Each batch comes with the lines that were dropped on the way to it."""
+    sizes = [Path(source.path).stat().st_size for source in sources]
+    frames: list[pl.DataFrame] = []
+    dropped: Counter[Fate] = Counter()
+    for position, source in enumerate(sources):
+        with open_input(source.path) as file:
+            file.content.read(source.skip)
+            for block in blocks_of(file.content, source.path):
+                parsed = source.reader.parse(block)
+                frames.append(parsed.visits)
+                dropped += parsed.dropped
+                progress(sum(sizes[:position]) + file.raw.tell(), sum(sizes) * 1.05)  # learning the last batch remains
+                if sum(map(len, frames)) >= BATCH_VISITS:
+                    yield _emptied_into_batch(frames), dropped
+                    dropped = Counter()
+    yield _emptied_into_batch(frames), dropped
+
+
+def _emptied_into_batch(frames: list[pl.DataFrame]) -> Batch:
+    batch = batch_of(frames)
+    frames.clear()
+    return batch

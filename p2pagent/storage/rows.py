@@ -1,0 +1,76 @@
+"""Rows of sums, one blob per document."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from p2pagent.associations.sums import Sums
+from p2pagent.storage.database import Database, as_json
+
+ENTRY = np.dtype([("target", "<u4"), ("weight", "<f4"), ("time", "<u4"), ("marks", "<u4")])
+
+
+class RowStore:
+    def __init__(self, database: Database, table: Literal["rows", "settled"] = "rows") -> None:
+        self._db = database
+        self._table = table
+
+    def revision(self) -> int:
+        """Rises with every change to what the agent knows."""
+        return int(self._db.fact("revision", 0))
+
+    def next_revision(self) -> int:
+        self._db.set_fact("revision", revision := self.revision() + 1)
+        return revision
+
+    def read(self, documents: Sequence[int] | None = None) -> Sums:
+        """Sorted by source and target."""
+        sql = f"SELECT document, entries FROM {self._table}"
+        if documents is None:
+            rows = self._db.rows(f"{sql} ORDER BY document")
+        else:
+            sql += " WHERE document IN (SELECT value FROM json_each(?)) ORDER BY document"
+            rows = self._db.rows(sql, as_json(documents))
+        entries = np.frombuffer(b"".join([row[1] for row in rows]), ENTRY)
+        lengths = np.array([len(row[1]) for row in rows], np.intp) // ENTRY.itemsize
+        source = np.array([row[0] for row in rows], np.uint32).repeat(lengths)
+        weight = entries["weight"].astype(np.float64)
+        return Sums(source, entries["target"].copy(), weight, entries["time"].copy(), entries["marks"].copy())
+
+    def write(self, documents: Sequence[int], sums: Sums) -> None:
+        """Replace these documents' rows with their entries in the sorted sums."""
+        entries = np.empty(len(sums), ENTRY)
+        entries["target"], entries["weight"] = sums.target, sums.weight
+        entries["time"], entries["marks"] = sums.time, sums.marks
+        packed, wanted = entries.tobytes(), np.array(documents, np.uint32)
+        starts = (np.searchsorted(sums.source, wanted, "left") * ENTRY.itemsize).tolist()
+        ends = (np.searchsorted(sums.source, wanted, "right") * ENTRY.itemsize).tolist()
+        revision = self.next_revision()
+        self._db.execute_many(
+            f"INSERT OR REPLACE INTO {self._table} VALUES (?, ?, ?)",
+            ((number, revision, packed[a:b]) for number, a, b in zip(documents, starts, ends, strict=True)),
+        )
+
+    def touch(self, documents: Sequence[int]) -> None:
+        """Have peers fetch these documents again."""
+        revision = self.next_revision()
+        self._db.execute_many(
+            f"INSERT INTO {self._table} VALUES (?, ?, x'') ON CONFLICT DO UPDATE SET revision = excluded.revision",
+            ((document, revision) for document in documents),
+        )
+
+    def delete(self, documents: Sequence[int]) -> None:
+        sql = f"DELETE FROM {self._table} WHERE document IN (SELECT value FROM json_each(?))"
+        self._db.execute(sql, as_json(documents))
+        self.next_revision()
+
+    def changed_since(self, revision: int, document: int, limit: int) -> list[tuple[int, int]]:
+        """(revision, document) of the local rows that changed after that point, in order."""
+        return self._db.rows(
+            "SELECT revision, document FROM rows CROSS JOIN documents ON number = document"
+            " WHERE (revision, document) > (?, ?) AND peer = '' ORDER BY revision, document LIMIT ?",
+            revision,
+            document,
+            limit,
+        )

@@ -1,0 +1,102 @@
+-- Local documents have an empty peer. Numbers are never reused, since blobs hold them.
+CREATE TABLE documents (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    peer TEXT NOT NULL,
+    name TEXT NOT NULL,
+    url TEXT NOT NULL DEFAULT '',
+    title TEXT NOT NULL DEFAULT '',
+    listed INTEGER NOT NULL DEFAULT 0, -- in the catalogue here, or published by its peer
+    UNIQUE (peer, name)
+);
+
+CREATE TABLE texts (
+    document INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE,
+    text TEXT NOT NULL,
+    subjects TEXT NOT NULL -- a JSON list
+);
+
+-- A local document's row of sums, or the row that a peer's document has published.
+CREATE TABLE rows (document INTEGER PRIMARY KEY, revision INTEGER NOT NULL, entries BLOB NOT NULL);
+CREATE INDEX rows_by_revision ON rows (revision);
+
+-- The part of each row that came from trails since deleted. Relearning starts from it.
+CREATE TABLE settled (document INTEGER PRIMARY KEY, revision INTEGER NOT NULL, entries BLOB NOT NULL);
+
+CREATE TABLE trails (
+    reader INTEGER PRIMARY KEY,
+    learned INTEGER NOT NULL, -- the day on which the oldest of these visits was learned
+    latest INTEGER NOT NULL,
+    visits BLOB NOT NULL
+);
+CREATE INDEX trails_by_age ON trails (learned, latest);
+
+CREATE TABLE secrets (
+    generation INTEGER PRIMARY KEY AUTOINCREMENT,
+    purpose TEXT NOT NULL,
+    created REAL NOT NULL,
+    secret BLOB NOT NULL
+);
+
+-- Fingerprints of the visits learned, so that none is learned twice.
+CREATE TABLE ledger (first REAL NOT NULL, last REAL NOT NULL, generation INTEGER NOT NULL, fingerprints BLOB NOT NULL);
+CREATE INDEX ledger_by_time ON ledger (last, first);
+
+CREATE TABLE tally (fate TEXT PRIMARY KEY, lines INTEGER NOT NULL) WITHOUT ROWID;
+
+-- How far each followed file has been read. A file is known by how it begins, whatever it is renamed to.
+CREATE TABLE cursors (
+    log TEXT NOT NULL,
+    head_length INTEGER NOT NULL,
+    head_digest BLOB NOT NULL,
+    position INTEGER NOT NULL,
+    moved REAL NOT NULL,
+    PRIMARY KEY (log, head_length, head_digest)
+) WITHOUT ROWID;
+
+-- A reader left for a peer's site with this token.
+CREATE TABLE departures (
+    token BLOB PRIMARY KEY,
+    reader INTEGER NOT NULL,
+    mark INTEGER NOT NULL,
+    time REAL NOT NULL,
+    destination TEXT NOT NULL,
+    handle BLOB NOT NULL UNIQUE,
+    granted INTEGER NOT NULL DEFAULT 0,
+    received INTEGER NOT NULL DEFAULT 0,
+    created REAL NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX departures_by_reader ON departures (reader, time);
+
+-- A peer asked to redeem a token, perhaps before the widget told this agent of it.
+CREATE TABLE claims (
+    token BLOB NOT NULL,
+    peer TEXT NOT NULL,
+    time REAL NOT NULL,
+    created REAL NOT NULL,
+    PRIMARY KEY (token, peer)
+) WITHOUT ROWID;
+
+-- A reader came from a peer's site with this token.
+CREATE TABLE arrivals (
+    token BLOB PRIMARY KEY,
+    reader INTEGER NOT NULL,
+    time REAL NOT NULL,
+    issuer TEXT NOT NULL,
+    created REAL NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX arrivals_by_reader ON arrivals (reader, time);
+
+-- Where the visits that follow an arrival are forwarded to.
+CREATE TABLE routes (
+    token BLOB NOT NULL REFERENCES arrivals ON DELETE CASCADE,
+    peer TEXT NOT NULL,
+    handle BLOB NOT NULL,
+    steps INTEGER NOT NULL,
+    elapsed REAL NOT NULL,
+    horizon REAL NOT NULL,
+    sent BLOB NOT NULL,
+    PRIMARY KEY (token, peer)
+) WITHOUT ROWID;
+
+-- How far each peer's published rows have been fetched.
+CREATE TABLE subscriptions (peer TEXT PRIMARY KEY, cursor BLOB NOT NULL) WITHOUT ROWID;

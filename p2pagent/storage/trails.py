@@ -1,0 +1,62 @@
+"""Kept trails, one blob per reader."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from p2pagent.associations.trails import VISIT, Trails
+from p2pagent.storage.database import Database, as_json
+
+
+class TrailStore:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def visit_count(self) -> int:
+        return int(self._db.fact("kept_visits", 0))
+
+    def readers(self) -> list[int]:
+        return self._db.column("SELECT reader FROM trails ORDER BY reader")
+
+    def read(self, readers: Sequence[int]) -> Trails:
+        rows = self._db.rows(
+            "SELECT reader, visits FROM trails WHERE reader IN (SELECT value FROM json_each(?)) ORDER BY reader",
+            as_json(readers if self.visit_count() else []),
+        )
+        lengths = np.array([len(row[1]) for row in rows], np.intp) // VISIT.itemsize
+        reader = np.array([row[0] for row in rows], np.int64).repeat(lengths)
+        return Trails(reader, np.frombuffer(b"".join([row[1] for row in rows]), VISIT))
+
+    def replace(self, before: Trails, after: Trails) -> None:
+        """`before` is all that was stored of some readers."""
+        starts, lengths = after.by_reader()
+        gone = np.setdiff1d(before.reader, after.reader[starts]).tolist() if len(before) else []
+        self._db.execute("DELETE FROM trails WHERE reader IN (SELECT value FROM json_each(?))", as_json(gone))
+        ends, packed = starts + lengths, after.visits.tobytes()
+        self._db.execute_many(
+            "INSERT OR REPLACE INTO trails VALUES (?, ?, ?, ?)",
+            zip(
+                after.reader[starts].tolist(),
+                np.minimum.reduceat(after.visits["learned"], starts).tolist(),
+                after.visits["time"][ends - 1].astype(np.int64).tolist(),
+                [packed[a:b] for a, b in (np.column_stack([starts, ends]) * VISIT.itemsize).tolist()],
+                strict=True,
+            ),
+        )
+        self._db.set_fact("kept_visits", self.visit_count() + len(after) - len(before))
+
+    def learned_before(self, day: int, limit: int) -> list[int]:
+        return self._db.column("SELECT reader FROM trails WHERE learned < ? LIMIT ?", day, limit)
+
+    def oldest(self, visits: int) -> list[int]:
+        """The longest-kept readers who together have that many visits."""
+        rows = self._db.rows("SELECT reader, length(visits) FROM trails ORDER BY learned, latest LIMIT ?", visits)
+        needed = np.searchsorted(np.cumsum([row[1] for row in rows]), visits * VISIT.itemsize) + 1
+        return [row[0] for row in rows[:needed]]
+
+    def rekey(self, new_keys: dict[int, int]) -> None:
+        """Move whatever is stored under an old key to the new one."""
+        for table in ("trails", "departures", "arrivals"):
+            sql = f"SELECT DISTINCT reader FROM {table} WHERE reader IN (SELECT value FROM json_each(?))"
+            moves = [(new_keys[old], old) for old in self._db.column(sql, as_json(list(new_keys)))]
+            self._db.execute_many(f"UPDATE OR IGNORE {table} SET reader = ? WHERE reader = ?", moves)
