@@ -51,7 +51,8 @@ def _dwell_factor(time: Floats, begins_trail: Flags, rule: Rule) -> Floats:
     """A sigmoid of the time until the next step. A trail's last step has none, and loses nothing."""
     squared = np.diff(time) ** 2
     earned = np.append(np.where(begins_trail[1:], 1.0, squared / (squared + rule.dwell_seconds**2)), 1.0)
-    return np.subtract(1, rule.dwell_weight * (1 - earned))
+    factor: Floats = 1 - rule.dwell_weight * (1 - earned)
+    return factor
 
 
 def coactivation(trails: Trails, rule: Rule) -> list[Sums]:

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,12 +17,16 @@ if TYPE_CHECKING:
 def serve(home: str | None, port: int | None, logs: tuple[Path, ...]) -> None:
     """Answer readers and peers until stopped."""
     from p2pagent.storage.home import Home
-    from p2pagent.web import personal
+    from p2pagent.web import library, personal
     from p2pagent.web.running import run_until_stopped
     from p2pagent.web.server import serving
 
     opened = Home(home, **({} if port is None else {"port": port}))
-    run_until_stopped(serving(opened, [personal.attach]), _say_where)
+    if logs:
+        from p2pagent.logs.sources import check_access_logs
+
+        check_access_logs(logs, opened.settings)
+    run_until_stopped(serving(opened, [partial(library.attach, follow=logs), personal.attach]), _say_where)
 
 
 def _say_where(server: "Server") -> None:

@@ -12,6 +12,7 @@ from p2pagent.associations.arrays import Ints
 from p2pagent.associations.links import evidence_in, links_from
 from p2pagent.associations.spreading import Spreader
 from p2pagent.associations.trails import VISIT, Trails
+from p2pagent.documents.ids import Token
 from p2pagent.documents.visits import Batch, Fate
 from p2pagent.library.gate import Ledger, NetworkCap
 from p2pagent.library.handoff import Handoffs
@@ -96,6 +97,11 @@ class LibraryAgent:
         with self.database.transaction():
             readers = self._pseudonyms.of([reader])
             self._handoffs.depart(token, int(readers.keys[0]), int(readers.marks[0]), time, destination)
+
+    def arrive(self, reader: str, time: float, token: Token) -> None:
+        """A reader comes with a token to a page that is no document."""
+        with self.database.transaction():
+            self._handoffs.arrive([(token, int(self._pseudonyms.of([reader]).keys[0]), time)])
 
     def tidy(self) -> None:
         """Delete what has been kept long enough."""

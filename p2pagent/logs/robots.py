@@ -1,5 +1,6 @@
 """Robots by name, from two public lists: each misses some that the other has."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -21,3 +22,7 @@ def robots_among(user_agents: pl.Series) -> pl.Series:
     """One regular expression in polars does in a microsecond what the lists' own functions do in a millisecond."""
     distinct = user_agents.drop_nulls().unique()
     return distinct.filter(distinct.str.contains(_pattern()) | (distinct.str.len_bytes() > _LONGEST_AGENT))
+
+
+def robots_in(user_agents: Sequence[str]) -> set[str]:
+    return set(robots_among(pl.Series(user_agents, dtype=pl.String)))

@@ -55,6 +55,12 @@ def recognise(paths: Sequence[FilePath], settings: Settings) -> list[Source]:
     return sources
 
 
+def check_access_logs(paths: Sequence[FilePath], settings: Settings) -> None:
+    for source in recognise(paths, settings):
+        if not isinstance(source.reader, AccessLog):
+            raise UserError(f"{source.path} is a visit table, and only access logs can be followed; use `learn`.")
+
+
 def batches(sources: Sequence[Source], progress: Progress) -> Iterator[tuple[Batch, Counter[Fate]]]:
     """Each batch comes with the lines that were dropped on the way to it."""
     sizes = [Path(source.path).stat().st_size for source in sources]

@@ -11,7 +11,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def run_until_stopped(service: AbstractAsyncContextManager[T], started: Callable[[T], None]) -> None:
+def run_until_stopped(service: AbstractAsyncContextManager[T], started: Callable[[T], None], wait: bool = True) -> None:
     async def run() -> None:
         stop = asyncio.Event()
         with suppress(NotImplementedError):  # on Windows, where Ctrl-C cancels this task instead
@@ -19,7 +19,8 @@ def run_until_stopped(service: AbstractAsyncContextManager[T], started: Callable
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
         async with service as running:
             started(running)
-            await stop.wait()
+            if wait:
+                await stop.wait()
 
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.INFO)
     if sys.platform == "win32":

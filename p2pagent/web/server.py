@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from functools import partial
 from ssl import SSLContext
 
@@ -27,20 +27,22 @@ from p2pagent.web.owner import owner_application, owner_token
 BODY_SECONDS = 30  # for a request's body to arrive
 _REFUSAL_STATUS = {Reason.OVERSIZED: 413, Reason.REPLAYED: 409, Reason.MALFORMED: 400, Reason.VERSION: 400}
 
-# aiohttp's own error lines quote the client's address and request.
-_silent = logging.getLogger("p2pagent.http")
-_silent.addFilter(lambda record: _without_request(record))
-
 
 def _without_request(record: logging.LogRecord) -> bool:
+    """aiohttp's own error lines quote the client's address and request."""
     record.msg, record.args = "A request failed", ()
     return bool(record.exc_info and record.exc_info[0] and not record.exc_info[0].__module__.startswith("aiohttp"))
+
+
+_log = logging.getLogger("p2pagent.http")
+_log.addFilter(_without_request)
 
 
 class Server:
     """Each agent's `attach(server)` adds its routes to `public` and `owner`, and its jobs to `tasks`."""
 
-    def __init__(self, home: Home, world: World) -> None:
+    def __init__(self, home: Home, world: World, on_close: Callable[[Callable[[], object]], object]) -> None:
+        self.on_close = on_close  # registers what to do once the tasks and their threads have ended
         self.home = home
         self.world = world
         self.membership = Membership(home.database, home.settings, world)
@@ -103,7 +105,7 @@ async def _listen(
     stack: AsyncExitStack, app: web.Application, host: str, ports: list[int], tls: SSLContext | None
 ) -> int:
     """Listen on the first of the ports that is free."""
-    runner = web.AppRunner(app, access_log=None, logger=_silent, shutdown_timeout=2, auto_decompress=False)
+    runner = web.AppRunner(app, access_log=None, logger=_log, shutdown_timeout=2, auto_decompress=False)
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
     for port in ports:
@@ -124,11 +126,12 @@ async def serving(home: Home, agents: Sequence[Callable[[Server], object]]) -> A
             stack.enter_context(FileLock(home.path / "serve.lock", blocking=False))
         except Timeout:
             raise UserError(f"Another `serve` is already running on {home.path}.") from None
+        closing = stack.enter_context(ExitStack())
         storage_thread = stack.enter_context(ThreadPoolExecutor(1, "storage"))
         transport = HttpTransport()
         stack.push_async_callback(transport.close)
         offload = partial(asyncio.get_running_loop().run_in_executor, storage_thread)
-        server = Server(home, World(transport, offload=offload))
+        server = Server(home, World(transport, offload=offload), closing.callback)
         stack.push_async_callback(server.tasks.close)
         for attach in agents:
             attach(server)

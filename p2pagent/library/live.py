@@ -1,0 +1,101 @@
+"""Visits reported as they happen: by the site, which is trusted, and by readers' widgets, which are not."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, NamedTuple
+
+import msgspec
+from msgspec import Meta
+
+from p2pagent.documents.ids import DocumentIds, Located, token_in
+from p2pagent.documents.visits import Batch, Fate, Visit, passing_reader, stable_reader
+from p2pagent.library.agent import LibraryAgent
+from p2pagent.library.messages import DocumentName, Rating, Time
+from p2pagent.library.shelf import Shelf
+
+Text = Annotated[str, Meta(min_length=1, max_length=4000)]
+
+
+class Event(msgspec.Struct, forbid_unknown_fields=True):
+    """One visit, or with `leaving` one click, as a site reports it."""
+
+    reader: Text
+    document: DocumentName | None = None
+    url: Text | None = None  # in place of the id, or beside it; it may hold a hand-off's token
+    time: Time | Annotated[datetime, Meta(tz=True)] | None = None
+    action: Annotated[str, Meta(max_length=100)] = "view"
+    rating: Rating | None = None
+    leaving: Text | None = None  # the link to a member's site, with a token on it
+
+    def __post_init__(self) -> None:
+        if not (self.document or self.url or self.leaving):
+            raise ValueError("A visit needs a document or a url")
+        if isinstance(self.time, datetime) and self.time.timestamp() < 0:
+            raise ValueError("A visit cannot be older than 1970")
+
+
+class Beacon(msgspec.Struct):
+    url: Text
+    document: DocumentName | None = None
+    leaving: Text | None = None
+
+
+class Sighting(NamedTuple):
+    beacon: Beacon
+    address: str
+    user_agent: str
+    time: float
+
+
+def learn_events(agent: LibraryAgent, events: Sequence[Event]) -> dict[str, int]:
+    ids, now = DocumentIds(agent.settings.logs), agent.node.world.clock()
+    visits: list[Visit] = []
+    dropped: Counter[Fate] = Counter()
+    with agent.database.transaction():
+        for event in events:
+            reader = stable_reader(event.reader)
+            time = event.time.timestamp() if isinstance(event.time, datetime) else event.time or now
+            if event.leaving:
+                _depart(agent, reader, time, event.leaving)
+                continue
+            place = Located(event.document, "") if event.document else ids.locate(event.url or "")
+            if isinstance(place, Located):
+                token = token_in(event.url or "")
+                visits.append(Visit(reader, time, place.id, event.action, event.rating, place.url, token))
+            else:
+                dropped[Fate.UNMATCHED] += 1
+        return {fate.value: lines for fate, lines in agent.learn(Batch.of(visits), dropped).items()}
+
+
+def learn_beacons(agent: LibraryAgent, shelf: Shelf, sightings: Sequence[Sighting]) -> None:
+    """Anyone can send a beacon, so one never introduces a document: the catalogue, a log or the site must."""
+    from p2pagent.logs.robots import robots_in
+
+    robots = robots_in([sighting.user_agent for sighting in sightings])
+    visits, arrivals = [], []
+    dropped: Counter[Fate] = Counter()
+    with agent.database.transaction():
+        for beacon, address, user_agent, time in sightings:
+            reader, token = passing_reader(address, user_agent), token_in(beacon.url)
+            number = shelf.find(beacon.document or beacon.url)
+            if user_agent in robots:
+                dropped[Fate.ROBOT] += 1
+            elif beacon.leaving:
+                _depart(agent, reader, time, beacon.leaving)
+            elif number and shelf.owner[number] == 0:
+                visits.append(Visit(reader, time, shelf.label(number)[0], token=token))
+            else:
+                dropped[Fate.UNMATCHED] += 1
+                arrivals += [(token, reader, time)] if token else []  # a link may lead to a peer's front page
+        for token, reader, time in arrivals:
+            agent.arrive(reader, time, token)
+        agent.learn(Batch.of(visits), dropped)
+
+
+def _depart(agent: LibraryAgent, reader: str, time: float, link: str) -> None:
+    token = token_in(link)
+    sites = [(peer.card.site, peer.id) for peer in agent.libraries().values() if peer.card.site]
+    within = [(len(site), member) for site, member in sites if link.startswith((f"{site}/", f"{site}?"))]
+    if token and token.issuer == agent.node.id and within:
+        agent.depart(reader, time, max(within)[1], token.value)

@@ -1,0 +1,80 @@
+"""The public's reading routes. They touch nothing but the snapshot."""
+
+from importlib.resources import files
+
+import msgspec
+from aiohttp import web
+
+from p2pagent.web.library.service import LibraryService
+
+MAX_RESULTS = 100
+_CACHED_ANSWERS = 200_000  # about 150 MB at most
+_HEADERS = {
+    "Content-Type": "application/json",
+    "Access-Control-Allow-Origin": "*",
+    "X-Content-Type-Options": "nosniff",
+}
+_encode = msgspec.json.Encoder().encode
+
+
+class Answers:
+    def __init__(self, service: LibraryService) -> None:
+        self._service = service
+        self._cached_for = service.snapshot
+        self._cache: dict[str, bytes] = {}
+        self._script = (files(__package__) / "widget.js").read_bytes()
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/v1/related", self._related),
+            web.get("/v1/recommend", self._recommend),
+            web.get("/v1/widget", self._widget),
+            web.get("/widget.js", self._widget_script),
+        ]
+
+    async def _related(self, request: web.Request) -> web.Response:
+        snapshot, question = self._service.snapshot, request.raw_path
+        if snapshot is not self._cached_for or len(self._cache) >= _CACHED_ANSWERS:
+            self._cached_for, self._cache = snapshot, {}
+        if (body := self._cache.get(question)) is None:
+            ranked = snapshot.related(_documents(request)[0], _count(request))
+            body = _encode({"results": snapshot.public_results(ranked)})
+            if len(question) + len(body) < 2000:
+                self._cache[question] = body
+        return web.Response(body=body, headers=_HEADERS)
+
+    async def _recommend(self, request: web.Request) -> web.Response:
+        snapshot = self._service.snapshot
+        ranked = snapshot.recommend(_documents(request), _count(request))
+        return web.Response(body=_encode({"results": snapshot.public_results(ranked)}), headers=_HEADERS)
+
+    async def _widget(self, request: web.Request) -> web.Response:
+        """All that the widget needs, in one request."""
+        snapshot = self._service.snapshot
+        answer = {
+            "results": snapshot.public_results(snapshot.related(_documents(request)[0], _count(request))),
+            "agent": self._service.agent.node.id,
+            "sites": [card.site for card in snapshot.shelf.peers.values() if card.site],
+        }
+        return web.Response(body=_encode(answer), headers=_HEADERS)
+
+    async def _widget_script(self, _: web.Request) -> web.Response:
+        headers = _HEADERS | {"Content-Type": "text/javascript; charset=utf-8", "Cache-Control": "max-age=3600"}
+        return web.Response(body=self._script, headers=headers)
+
+
+def bad_request(cause: str) -> web.HTTPBadRequest:
+    return web.HTTPBadRequest(body=_encode({"error": cause}), headers=_HEADERS)
+
+
+def _documents(request: web.Request) -> list[str]:
+    if documents := request.query.getall("document", []):
+        return documents
+    raise bad_request("The parameter document is missing.")
+
+
+def _count(request: web.Request) -> int:
+    text = request.query.get("n", "5")
+    if text.isascii() and text.isdigit() and len(text) < 4 and 1 <= int(text) <= MAX_RESULTS:
+        return int(text)
+    raise bad_request(f"n must be a whole number from 1 to {MAX_RESULTS}.")

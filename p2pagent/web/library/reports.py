@@ -1,0 +1,79 @@
+"""The two ways in which visits are reported: by a reader's widget, and by the site itself."""
+
+from typing import Annotated
+
+import msgspec
+from aiohttp import web
+from msgspec import Meta
+
+from p2pagent.errors import UserError
+from p2pagent.library.live import Beacon, Event, Sighting, learn_beacons, learn_events
+from p2pagent.library.shelf import origin_of
+from p2pagent.web.clients import Clients
+from p2pagent.web.library.answers import bad_request
+from p2pagent.web.library.service import POLL_SECONDS, LibraryService
+from p2pagent.web.server import read_body
+
+MAX_BEACON_BYTES = 8192  # two long URLs
+MAX_WAITING_BEACONS = 50_000  # what is held in memory while the database is busy
+MAX_EVENTS = 10_000
+
+
+class Beacons:
+    """Answered at once, and learned a moment later."""
+
+    def __init__(self, service: LibraryService, clients: Clients) -> None:
+        self._service = service
+        self._clients = clients
+        self._origin = origin_of(service.agent.settings.serving.site_url)
+        self._waiting: list[Sighting] = []
+        service.tasks.every("beacons", POLL_SECONDS, self.learn_waiting)
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.post("/v1/beacon", self._receive)]
+
+    async def _receive(self, request: web.Request) -> web.Response:
+        self._clients.check(request)
+        self._clients.charge(request)
+        # Otherwise any page on the web could have its visitors send beacons here.
+        origin = request.headers.get("Origin")
+        if origin and origin != self._origin and request.headers.get("Sec-Fetch-Site") != "same-origin":
+            raise web.HTTPForbidden(text="Beacons are taken only from the pages of site_url.")
+        try:
+            beacon = msgspec.json.decode(await read_body(request, MAX_BEACON_BYTES), type=Beacon)
+        except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+            raise bad_request(f"That is not a beacon: {error}.") from None
+        if len(self._waiting) >= MAX_WAITING_BEACONS:
+            raise web.HTTPServiceUnavailable(text="Busy; try again later.")
+        if request.headers.get("Sec-GPC") != "1":
+            user_agent = request.headers.get("User-Agent", "").encode(errors="replace").decode()
+            now = self._service.world.clock()
+            self._waiting.append(Sighting(beacon, self._clients.address(request), user_agent, now))
+        return web.Response(status=204)
+
+    async def learn_waiting(self) -> None:
+        if taken := self._waiting[:]:
+            await self._service.world.run(learn_beacons, self._service.agent, self._service.snapshot.shelf, taken)
+            del self._waiting[: len(taken)]
+
+
+class _Events(msgspec.Struct, forbid_unknown_fields=True):
+    visits: Annotated[list[Event], Meta(max_length=MAX_EVENTS)]
+
+
+class SiteReports:
+    """Answered once they are stored. Sending the same visits again changes nothing."""
+
+    def __init__(self, service: LibraryService) -> None:
+        self._service = service
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.post("/v1/visits", self._receive)]
+
+    async def _receive(self, request: web.Request) -> web.Response:
+        try:
+            events = msgspec.json.decode(await request.read(), type=_Events).visits
+        except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+            raise UserError(f"That is not a list of visits: {error}.") from None
+        report = await self._service.world.run(learn_events, self._service.agent, events)
+        return web.json_response({"lines": report})
