@@ -1,0 +1,56 @@
+"""What is known of one document."""
+
+import re
+from collections.abc import Container
+from functools import cached_property
+from typing import TypeAlias
+
+import msgspec
+
+from p2pagent.documents.urls import url_key
+
+FolderPath: TypeAlias = tuple[str, ...]
+
+DEEPEST_FOLDER = 32  # far past what people build, and a path still fits a message many times over
+LONGEST_NAME = 200
+
+
+class Document(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
+    url: str
+    title: str = ""
+    description: str = ""
+    keywords: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+
+    @cached_property
+    def key(self) -> str:
+        return url_key(self.url)
+
+    @property
+    def prose(self) -> str:
+        """What people wrote about it."""
+        return " ".join((self.title, self.description, *self.keywords))
+
+
+def name_document(path: FolderPath) -> Document:
+    """A folder's name as one more example of what belongs in it. The last part counts twice."""
+    return Document("", " ".join(path + path[-1:]))
+
+
+def unused_path(path: FolderPath, taken: Container[FolderPath]) -> FolderPath:
+    """A path names one folder, so a second of the same name becomes "Name (2)"."""
+    candidate, number = path, 1
+    while candidate in taken:
+        number += 1
+        candidate = (*path[:-1], f"{path[-1][: LONGEST_NAME - 10]} ({number})")
+    return candidate
+
+
+def path_text(path: FolderPath) -> str:
+    """A path as people read and type it: A/B, with a backslash before a slash within a name."""
+    return "/".join(name.replace("\\", "\\\\").replace("/", "\\/") for name in path) or "/"
+
+
+def parse_path(text: str) -> FolderPath:
+    names = (re.sub(r"\\([\\/])", r"\1", name).strip() for name in re.findall(r"(?:\\.|[^/])+", text))
+    return tuple(name for name in names if name)

@@ -1,0 +1,135 @@
+"""Documents as unit vectors, whose inner product is their similarity."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+
+from p2pagent.documents.text import (
+    WIDTH,
+    Features,
+    letter_counts,
+    term_column,
+    term_counts,
+    word_counts,
+)
+from p2pagent.documents.urls import DEEPEST_STEP, address_steps
+from p2pagent.folders.document import Document
+from p2pagent.folders.similarity import Measure, link_keys
+from p2pagent.folders.summaries import keywords
+
+Floats: TypeAlias = NDArray[np.float32]
+
+LETTER_SHARE = 0.65  # of content; words and pairs of words have the rest
+LONGEST_TEXT = 2000  # characters; a pasted article says no more about its folder than its opening
+TINY = 1e-9
+
+# The address measure is (shared steps) * 2 / (depth + depth'). Three numbers for each depth give
+# that last factor as their inner product, within 1%, which makes the whole measure one too.
+_DEPTHS = np.arange(1, DEEPEST_STEP + 1)
+_bases, _sizes, _ = np.linalg.svd(2 / np.add.outer(_DEPTHS, _DEPTHS))
+_DEPTH_FACTORS = (_bases[:, :3] * np.sqrt(_sizes[:3])).astype(np.float32)
+
+
+class Space:
+    """Term weights taken from some documents, with which any document becomes a vector."""
+
+    def __init__(self, measure: Measure) -> None:
+        self._measure = measure
+        self._documents = 0
+        # Only the columns that occur are kept, since a simulation holds hundreds of spaces.
+        self._columns = self._holders = np.empty(0, np.int32)
+
+    def fit(self, documents: Sequence[Document]) -> Features:
+        """Take the weights from these documents, and give their vectors."""
+        blocks = self._content(documents)
+        holders = sum(np.bincount(block.indices, minlength=WIDTH) for block, _ in blocks)
+        self._documents = len(documents)
+        self._columns = np.flatnonzero(holders).astype(np.int32)
+        self._holders = np.take(holders, self._columns).astype(np.int32)
+        return self._combine(documents, blocks)
+
+    def vectors(self, documents: Sequence[Document]) -> Features:
+        return self._combine(documents, self._content(documents))
+
+    def _content(self, documents: Sequence[Document]) -> list[tuple[Features, float]]:
+        if not self._measure.letters:
+            return [(term_counts([keywords(document) for document in documents]), 1.0)]
+        texts = [f"{document.prose[:LONGEST_TEXT]} {document.key[:200]}" for document in documents]
+        return [(letter_counts(texts), LETTER_SHARE), (word_counts(texts), 1 - LETTER_SHARE)]
+
+    def _combine(self, documents: Sequence[Document], content: list[tuple[Features, float]]) -> Features:
+        measure = self._measure
+        rarity = np.full(WIDTH, 1 + np.log1p(self._documents), np.float32)
+        rarity[self._columns] -= np.log1p(self._holders, dtype=np.float32)
+        links = term_counts([["> " + key for key in link_keys(each)] for each in documents])
+        total = _addresses(documents) * measure.address**0.5 + unit(links, measure.links**0.5)
+        for block, share in content:
+            if measure.letters:
+                block.data = (1 + np.log(block.data)) * rarity[block.indices]
+            total = total + unit(block, (measure.content * share) ** 0.5)
+        return unit(total)
+
+
+def lengths(rows: Features) -> Floats:
+    squares = csr_array((rows.data**2, rows.indices, rows.indptr), shape=rows.shape)
+    return np.asarray(np.sqrt(squares.sum(axis=1)), np.float32)
+
+
+def unit(rows: Features, length: float = 1.0) -> Features:
+    data = rows.data * np.repeat(length / (lengths(rows) + TINY), np.diff(rows.indptr))
+    return csr_array((data.astype(np.float32), rows.indices, rows.indptr), shape=rows.shape)
+
+
+def dots(first: Features, second: Features) -> Floats:
+    """The inner product of each row of one with each row of the other."""
+    if first.shape[0] == 1:
+        return np.asarray(second @ first.toarray()[0], np.float32)[None]
+    if second.nnz > first.nnz:  # the second is transposed, which costs more than the product
+        return dots(second, first).T
+    return np.asarray((first @ second.T).toarray(), np.float32)
+
+
+def pooling(groups: ArrayLike, count: int) -> Features:
+    """The matrix that adds rows up by group. A row with a negative group is left out."""
+    groups = np.asarray(groups, np.int32)
+    rows = np.flatnonzero(groups >= 0).astype(np.int32)
+    ones = np.ones(len(rows), np.float32)
+    return csr_array((ones, (groups[rows], rows)), shape=(count, len(groups)))
+
+
+class Rows:
+    """A sparse matrix that grows at its end without being copied each time."""
+
+    def __init__(self, first: Features) -> None:
+        self.matrix = first
+        self._data, self._indices = first.data, first.indices
+
+    def append(self, more: Features) -> None:
+        used, count = self.matrix.nnz, self.matrix.shape[0] + more.shape[0]
+        self._data = _extended(self._data, used, more.data)
+        self._indices = _extended(self._indices, used, more.indices)
+        starts = np.concatenate([self.matrix.indptr, more.indptr[1:] + used], dtype=np.int32)
+        end = used + more.nnz
+        self.matrix = csr_array((self._data[:end], self._indices[:end], starts), (count, WIDTH))
+
+
+def _extended(buffer: NDArray[Any], used: int, more: NDArray[Any]) -> NDArray[Any]:
+    end = used + len(more)
+    if end > len(buffer):
+        buffer = np.concatenate([buffer[:used], np.empty(len(more) + end // 8, buffer.dtype)])
+    buffer[used:end] = more
+    return buffer
+
+
+def _addresses(documents: Sequence[Document]) -> Features:
+    steps = [address_steps(document.key) for document in documents]
+    depths = np.array([len(each) for each in steps], np.int32)
+    columns = np.array([term_column("/" + step) for each in steps for step in each], np.int32)
+    width = _DEPTH_FACTORS.shape[1]
+    values = _DEPTH_FACTORS[np.repeat(depths, depths) - 1].ravel()
+    rows = np.repeat(np.arange(len(steps), dtype=np.int32), depths * width)
+    columns = (columns[:, None] + np.arange(width, dtype=np.int32)).ravel() % WIDTH
+    return csr_array((values, (rows, columns)), shape=(len(steps), WIDTH))

@@ -1,0 +1,105 @@
+"""The personal agent, put together."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from p2pagent.peers.membership import Membership
+from p2pagent.peers.tasks import Tasks
+from p2pagent.peers.world import inline
+from p2pagent.personal.agenda import Agenda, Plan
+from p2pagent.personal.answering import Answering
+from p2pagent.personal.asking import Asking
+from p2pagent.personal.collection import Collection
+from p2pagent.personal.editor import Editor
+from p2pagent.personal.journal import Journal
+from p2pagent.personal.mirror import Mirror
+from p2pagent.personal.models import Models
+from p2pagent.personal.sharing import Sharing
+from p2pagent.personal.suggesting import Suggesting
+from p2pagent.personal.views import Views
+from p2pagent.settings.personal import Personal
+from p2pagent.storage.personal.collection import CollectionStore
+from p2pagent.storage.personal.exchange import ExchangeStore
+
+TICK_SECONDS = 0.5
+
+
+class PersonalAgent:
+    """Plain methods, here and in the parts, touch the store: a coroutine calls them through `world.run`."""
+
+    def __init__(self, membership: Membership, settings: Personal) -> None:
+        self.membership = membership
+        self.node = node = membership.node
+        self.settings = settings
+        self.store = ExchangeStore(node.database)
+        self.collection = Collection(CollectionStore(node.database))
+        self.journal = Journal(self.collection, node.world.clock)
+        self.editor = Editor(self.journal)
+        self.sharing = Sharing(self.collection, self.editor, node.directory)
+        self.views = Views(self.collection, node.directory)
+        self.models = Models(self.collection, settings)
+        self.mirror = Mirror(self.store)
+        self.agenda = Agenda(node, self.collection, self.views, settings)
+        self.asking = Asking(node, self.views, self.mirror, self.agenda, settings)
+        self.answering = Answering(node, self.views, self.models, self.journal, settings)
+        self.suggesting = Suggesting(node, self.collection, self.mirror, self.journal, settings)
+        self._announced: object = None
+        self._busy: set[str] = set()
+
+    def learn(self) -> None:
+        """Bring every classifier up to date now, rather than when it is next needed."""
+        self.models.own()
+        for member, peer in self.node.directory.peers().items():
+            if peer.card.kind == "personal" and (view := self.views.of(member)).folders:
+                self.models.of(view)
+
+    def announce(self) -> None:
+        """After a change to the collection or the group: tell those it concerns, and forget those who left."""
+        directory = self.node.directory
+        peers = directory.peers()
+        state = (
+            self.collection.current().revision,
+            [roster.digest for roster in directory.rosters.values()],
+            list(peers),
+        )
+        if state != self._announced and self.collection.revision:
+            with self.node.database.transaction():
+                self.store.keep_members(peers)
+                for member, peer in peers.items():
+                    if self.answering.notify(peer):
+                        self.agenda.hasten(member)  # what it may now read, it may now be asked about
+                self.models.keep_only(map(self.views.of, peers))
+        self._announced = state
+
+    async def sync(self, *, at_once: bool = True) -> dict[str, str | None]:
+        """One round, with all members or with those due. Gives each member's problem, or None."""
+        run = self.node.world.run
+        await run(self.announce)
+        plans = await run(partial(self.agenda.plans, at_once=at_once))
+        _, *problems = await asyncio.gather(self.membership.flush(), *map(self.asking.contact, plans))
+        return {plan.peer.id: problem for plan, problem in zip(plans, problems, strict=True)}
+
+    def keep_up(self, tasks: Tasks, think: Callable[[Callable[[], Any]], Awaitable[Any]] = inline) -> None:
+        """Follow the agenda and keep suggestions ranked. `think` runs long calculations."""
+        run = self.node.world.run
+
+        async def contact(plan: Plan) -> None:
+            try:
+                await self.asking.contact(plan)
+            finally:
+                self._busy.discard(plan.peer.id)
+
+        async def follow_agenda() -> None:
+            await run(self.announce)
+            for plan in await run(self.agenda.plans, frozenset(self._busy)):
+                self._busy.add(plan.peer.id)
+                tasks.once(f"contact {plan.peer.id}", partial(contact, plan))
+
+        async def rank() -> None:
+            if work := await run(self.suggesting.prepare):
+                await run(self.suggesting.save, await think(work))
+
+        tasks.every("agenda", TICK_SECONDS, follow_agenda)
+        tasks.every("suggestions", TICK_SECONDS, rank)

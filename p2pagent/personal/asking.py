@@ -1,0 +1,135 @@
+"""The conversation with one member: folders first, then documents."""
+
+from collections.abc import Sequence, Set
+
+from p2pagent.documents.urls import web_address
+from p2pagent.errors import UserError
+from p2pagent.folders.document import Document, FolderPath, path_text
+from p2pagent.formats.bookmarks.tree import folder_path
+from p2pagent.network.messages import AskRelated, Related
+from p2pagent.network.wire import PeerError, Reason, Refused, Unreachable
+from p2pagent.peers.directory import Peer
+from p2pagent.peers.node import Node
+from p2pagent.personal import messages as m
+from p2pagent.personal.agenda import Agenda, Plan
+from p2pagent.personal.editor import named
+from p2pagent.personal.mirror import QUOTA_BYTES, Mirror
+from p2pagent.personal.views import Views
+from p2pagent.settings.personal import Personal
+from p2pagent.storage.personal.exchange import Correlated, ExchangeStore
+
+_MOST_FETCHES = 2 * QUOTA_BYTES // m.MESSAGE_BUDGET  # in one contact; a member that always has more is given up on
+
+
+class Asking:
+    def __init__(self, node: Node, views: Views, mirror: Mirror, agenda: Agenda, settings: Personal) -> None:
+        self._node, self._views, self._mirror, self._agenda, self._settings = node, views, mirror, agenda, settings
+        self._store = ExchangeStore(node.database)
+
+    async def contact(self, plan: Plan) -> str | None:
+        """Carry out a plan and set the next date. Gives what went wrong, if anything did."""
+        problem = None
+        try:
+            await (self._ask_library(plan) if plan.peer.card.kind == "library" else self._ask_person(plan))
+        except PeerError as error:
+            problem = str(error)
+            if isinstance(error, Refused) and error.reason == Reason.DENIED:  # it has stopped sharing with us
+                await self._node.world.run(self._mirror.replace_related, plan.peer.id, ())
+        await self._node.world.run(self._agenda.set_next_date, plan, problem)
+        return problem
+
+    async def _ask_person(self, plan: Plan) -> None:
+        peer, run, waiting = plan.peer, self._node.world.run, plan.folders
+        matched: set[FolderPath] = set()
+        while waiting:
+            folders, questions, waiting = await run(self._next_questions, peer.id, waiting)
+            if questions:
+                reply = await self._node.ask(peer, m.AskFolders(questions), m.Answers)
+                if len(reply.answers) != len(questions):
+                    raise Unreachable("its reply makes no sense")
+                await run(self._note_answers, peer.id, folders, reply.answers)
+                matched.update(match.path for answer in reply.answers for match in answer.matches)
+        if plan.pull or plan.refresh or plan.folders:
+            await self.fetch(peer, matched, plan.pull)
+
+    def _next_questions(self, member: str, waiting: list[int]) -> tuple[list[int], tuple[m.Question, ...], list[int]]:
+        """The view is taken anew for each message, in case a rule has changed since the plan was made."""
+        view = self._views.of(member)
+        folders = [folder for folder in waiting if folder in view.readable]
+        questions = m.first_batch([view.folders[f].question for f in folders[: m.MOST_QUESTIONS]], m.MOST_QUESTIONS)
+        with self._node.database.transaction():  # noted first: a question whose answer is lost was still sent
+            for question in questions:
+                urls = [document.url for document in question.documents]
+                self._store.note_sent(member, "question", question.path, self._node.world.clock(), urls)
+        return folders[: len(questions)], questions, folders[len(questions) :]
+
+    def _note_answers(self, member: str, folders: list[int], answers: Sequence[m.Answer]) -> None:
+        with self._node.database.transaction():
+            peers = self._node.directory.peers()
+            for folder, answer in zip(folders, answers, strict=True):
+                entries = [Correlated(folder, member, True, x.path, x.correlation, x.fit) for x in answer.matches]
+                self._store.save_answer(folder, member, entries)
+                for referred in answer.referrals:
+                    if referred in peers:
+                        self._store.refer(folder, referred)
+
+    async def fetch(self, peer: Peer, paths: Set[FolderPath], everything: bool) -> None:
+        """Bring the copy of a member's folders up to date: those held, and `paths` or everything."""
+        run = self._node.world.run
+        for _ in range(_MOST_FETCHES):
+            held = await run(self._mirror.pages, peer.id)
+            paths = {*paths, *(each.page.path for each in held)}
+            if not (paths or everything):
+                return
+            want = () if everything else tuple(m.digest(path) for path in sorted(paths))[: m.MOST_PAGES]
+            reply = await self._node.ask(peer, m.Fetch(tuple(each.digest for each in held), want, everything), m.Pages)
+            await run(self._keep, peer.id, reply)
+            if not reply.more:
+                return
+        raise Unreachable("its pages never end")
+
+    def _keep(self, member: str, reply: m.Pages) -> None:
+        with self._node.database.transaction():
+            self._mirror.apply(member, reply)
+
+    async def _ask_library(self, plan: Plan) -> None:
+        run, answers = self._node.world.run, []
+        for folder in plan.folders:
+            if urls := await run(self._addresses, plan.peer.id, folder):
+                related = await self._node.ask(
+                    plan.peer, AskRelated(urls, min(50, 2 * self._settings.suggestions)), Related
+                )
+                if found := [m.Shared.of(Document(each.url, each.title)) for each in related.documents if each.url]:
+                    answers.append((folder, m.Page((), tuple(found), open=True)))
+        await run(self._keep_related, plan.peer.id, answers)
+
+    def _addresses(self, member: str, folder: int) -> tuple[str, ...]:
+        view = self._views.of(member)
+        if folder not in view.readable:
+            return ()
+        addresses = (web_address(document.url) for document in view.folders[folder].question.documents)
+        urls = tuple(url for url in addresses if url and len(url) <= m.LONGEST_URL)
+        if urls:
+            self._store.note_sent(member, "question", view.folders[folder].path, self._node.world.clock(), urls)
+        return urls
+
+    def _keep_related(self, member: str, answers: Sequence[tuple[int, m.Page]]) -> None:
+        with self._node.database.transaction():
+            self._mirror.replace_related(member, answers)
+
+    async def add_link(self, peer: Peer, path: FolderPath, document: Document) -> str:
+        """Add a link to a member's folder, now or through the outbox, and say which."""
+        if not m.can_travel(document):
+            raise UserError("Only a web address or a DOI can be added to a member's folder.")
+        request, run = m.AddLink(folder_path(path), m.Shared.of(document)), self._node.world.run
+        await run(self._store.note_sent, peer.id, "addition", path, self._node.world.clock(), [request.document.url])
+        try:
+            accepted = (await self._node.ask(peer, request, m.Added)).accepted
+        except Unreachable:
+            await run(self._node.post, peer, request)
+            return f"{peer.card.name} is away, so the link waits in the outbox"
+        except Refused:
+            accepted = False
+        if not accepted:
+            raise UserError(f"{peer.card.name} has no folder {path_text(path)} that you may add to, or none today.")
+        return f"Added {named(document)} to {path_text(path)} at {peer.card.name}"

@@ -1,0 +1,102 @@
+"""The classifiers: the owner's, and one for each distinct view. Each catches up when it is next needed."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from p2pagent.folders.document import FolderPath, name_document
+from p2pagent.folders.similarity import Measure
+from p2pagent.personal.collection import Collection
+from p2pagent.personal.messages import Shared, can_travel, digest
+from p2pagent.personal.views import View
+from p2pagent.settings.personal import Personal
+from p2pagent.storage.personal.rows import Link
+
+if TYPE_CHECKING:
+    from p2pagent.folders.probis import Probis
+
+OWN = "own"
+SAVE_AFTER = 50  # changes; fewer are learned again after a restart faster than all zones are written
+
+
+def measure(settings: Personal) -> Measure:
+    return Measure(settings.address_share, settings.link_share, settings.content_measure == "letters")
+
+
+class Models:
+    def __init__(self, collection: Collection, settings: Personal) -> None:
+        self._collection = collection
+        self._settings = settings
+        self._models: dict[str, Probis] = {}
+        self._revisions: dict[str, int] = {}
+        self._unsaved: dict[str, int] = {}
+
+    def own(self) -> "Probis":
+        collection = self._collection.current()
+        if self._revisions.get(OWN) != collection.revision:
+            folders = {folder: collection.links_in(folder) for folder in collection.topics()}
+            for link in collection.negatives():
+                folders.setdefault(link.folder, []).append(link)
+            self._catch_up(OWN, {folder: (collection.paths[folder], links) for folder, links in folders.items()})
+        return self._models[OWN]
+
+    def of(self, view: View) -> "Probis":
+        if self._revisions.get(view.name) != view.revision:
+            self._catch_up(view.name, {key: (f.path, f.links) for key, f in view.folders.items() if f.documents})
+        return self._models[view.name]
+
+    def keep_only(self, views: Iterable[View]) -> None:
+        names = {OWN, *(view.name for view in views)}
+        for name in self._models.keys() - names:
+            del self._models[name], self._revisions[name]
+        self._collection.store.keep_models([self._stored_name(name) for name in sorted(names)])
+
+    def _catch_up(self, name: str, folders: Mapping[int, tuple[FolderPath, list[Link]]]) -> None:
+        # Imported here: numpy and scipy take longer to load than most commands take to run.
+        from p2pagent.folders.probis import Arrangement, Example, Method, Probis
+
+        titles = {f"{folder}:{path}": folder for folder, (path, _) in folders.items() if path}
+        filed = {link.version: (link, folder) for folder, (_, links) in folders.items() for link in links}
+
+        def examples(names: Iterable[str]) -> dict[str, Example]:
+            made = {}
+            for each in names:
+                if each in titles:
+                    made[each] = Example(name_document(folders[titles[each]][0]), titles[each])
+                    continue
+                link, folder = filed[each]
+                if name == OWN:
+                    made[each] = Example(link.document, folder, link.kept)
+                elif can_travel(link.document):
+                    made[each] = Example(Shared.of(link.document), folder)
+            return made
+
+        settings, store, wanted = self._settings, self._collection.store, {**titles, **filed}
+        fresh = Probis(Method(measure(settings), settings.prototype_radius, settings.conflict_radius, settings.readout))
+        model = self._models.pop(name, None)
+        self._revisions.pop(name, None)
+        if model is None:
+            model = fresh
+            if saved := store.model(self._stored_name(name)):
+                learned = msgspec.msgpack.decode(saved, type=Arrangement)
+                if name == OWN or learned.zones.keys() <= wanted.keys():
+                    model.restore(examples(each for each in learned.zones if each in wanted), learned)
+        gone = [each for each in model.names if each not in wanted]
+        if gone and name != OWN:
+            model = fresh  # term weights and radii would still tell of what the view has lost
+        else:
+            model.forget(gone)
+        known = model.names
+        new = examples([each for each in wanted if each not in known])
+        model.learn(new)
+        self._unsaved[name] = self._unsaved.get(name, 0) + len(new) + len(gone)
+        if self._unsaved[name] >= min(SAVE_AFTER, max(1, len(wanted) // SAVE_AFTER)):
+            store.save_model(self._stored_name(name), msgspec.msgpack.encode(model.arrangement()))
+            self._unsaved[name] = 0
+        self._models[name], self._revisions[name] = model, self._collection.revision
+
+    def _stored_name(self, name: str) -> str:
+        """What was learned under other settings does not carry over."""
+        settings = self._settings
+        return f"{name} {digest([measure(settings), settings.prototype_radius, settings.conflict_radius]).hex()}"
