@@ -82,7 +82,7 @@ class LibraryAgent:
         )
         kept, double_clicks = self.memory.add(Trails.sorted(readers.keys[reader[new]], visits.compress(new)))
         self._handoffs.forward(kept)
-        self.memory.expire(now)
+        self.memory.make_room()
         return Counter(
             {
                 Fate.LEARNED: int(new.sum()) - double_clicks,

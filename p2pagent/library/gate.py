@@ -68,13 +68,16 @@ class NetworkCap:
         over = np.zeros(len(visits), bool)
         if not self._cap:
             return over
-        network = np.array([_network_code(name) for name in names], np.int64)[reader]
-        counted = np.flatnonzero(candidates & (network >= 0))
+        hour = (visits["time"] // HOUR).astype(np.int64)
+        counted = np.flatnonzero(candidates & self._may_matter(visits["document"], hour))
+        those, position = np.unique(reader[counted], return_inverse=True)
+        network = np.array([_network_code(names[at]) for at in those.tolist()], np.int64)[position]
+        counted, network = counted[network >= 0], network[network >= 0]
         if not len(counted):
             return over
-        hour = (visits["time"][counted] // HOUR).astype(np.int64)
+        hour = hour[counted]
         # A reader who reloads a page all day must not use up the allowance of everyone on the same network.
-        accounts = mixed(network[counted], visits["document"][counted], hour) << np.uint64(8)
+        accounts = mixed(network, visits["document"][counted], hour) << np.uint64(8)
         accounts = np.concatenate([self._accounts, accounts | visits["mark"][counted]])
         hours = np.concatenate([self._hours, hour])
         distinct, first, inverse = np.unique(accounts, return_index=True, return_inverse=True)
@@ -85,6 +88,12 @@ class NetworkCap:
         remembered = np.sort(first[(rank < self._cap) & (hours[first] >= hour.max() - 1)])
         self._accounts, self._hours = accounts[remembered], hours[remembered]
         return over
+
+    def _may_matter(self, document: Ints, hour: Ints) -> Flags:
+        """Looking up networks is slow, and needless for a past hour in which a document had few visits in all."""
+        bucket = (mixed(document, hour) % np.uint64(len(hour))).astype(np.intp)
+        matters: Flags = (np.bincount(bucket)[bucket] > self._cap) | (hour >= hour.max() - 1)
+        return matters | np.isin(hour, np.unique(self._hours))
 
 
 def _network_code(reader: str) -> int:

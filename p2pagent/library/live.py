@@ -70,9 +70,9 @@ def learn_events(agent: LibraryAgent, events: Sequence[Event]) -> dict[str, int]
 
 def learn_beacons(agent: LibraryAgent, shelf: Shelf, sightings: Sequence[Sighting]) -> None:
     """Anyone can send a beacon, so one never introduces a document: the catalogue, a log or the site must."""
-    from p2pagent.logs.robots import robots_in
+    from p2pagent.logs.robots import robots_among  # polars is slow to import
 
-    robots = robots_in([sighting.user_agent for sighting in sightings])
+    robots = robots_among(sighting.user_agent for sighting in sightings)
     visits, arrivals = [], []
     dropped: Counter[Fate] = Counter()
     with agent.database.transaction():

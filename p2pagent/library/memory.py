@@ -11,7 +11,7 @@ import numpy as np
 
 from p2pagent.associations.arrays import changes, rank_in_run
 from p2pagent.associations.rule import coactivation, difference
-from p2pagent.associations.sums import NO_SUMS, Sums, added, pruned
+from p2pagent.associations.sums import Sums, added, pruned
 from p2pagent.associations.trails import NO_TRAILS, Trails
 from p2pagent.settings import Settings
 from p2pagent.settings.section import DAY
@@ -57,13 +57,17 @@ class Memory:
         return kept, int(after.double_clicks().sum() - before.double_clicks().sum())
 
     def expire(self, now: float) -> None:
-        """Delete the trails that are too old or too many. What they taught stays."""
+        """Delete the trails that are too old. What they taught stays."""
         first_day = math.ceil(now / DAY - self._keeping.keep_days)
         while readers := self.trails.learned_before(first_day, _READERS_AT_ONCE):
             before = self.trails.read(readers)
             self._delete(before, before.where(before.visits["learned"] >= first_day))
-        while (excess := self.trails.visit_count() - self._keeping.keep_visits) > 0:
-            self._delete(self.trails.read(self.trails.oldest(min(excess, 1_000_000))), NO_TRAILS)
+
+    def make_room(self) -> None:
+        """Delete the oldest trails if there are too many, and a twentieth more, so that it is seldom needed."""
+        limit = self._keeping.keep_visits
+        while (excess := self.trails.visit_count() - limit) > 0:
+            self._delete(self.trails.read(self.trails.oldest(min(excess + limit // 20, 1_000_000))), NO_TRAILS)
 
     def needs_relearning(self) -> bool:
         return self._db.fact("recipe") not in (None, self._recipe)
@@ -109,6 +113,6 @@ class Memory:
 
     def _add_to(self, store: RowStore, change: Sums) -> None:
         if documents := change.source[changes(change.source)].tolist():
-            stored = store.read(documents) if store.revision() else NO_SUMS
+            stored = store.read(documents)
             total = added([stored, change], self.rule) if len(stored) else change
             store.write(documents, pruned(total, self._keeping, self.rule))

@@ -1,12 +1,12 @@
 """From a web server's requests to visits."""
 
+import threading
 from collections import Counter
 
 import polars as pl
 
 from p2pagent.documents.ids import TOKEN_PARAMETER, DocumentIds, Located, NoDocument
 from p2pagent.documents.visits import STABLE_PREFIX, Fate
-from p2pagent.logs.blocks import line_count
 from p2pagent.logs.common import requests_in, without_unfinished_line
 from p2pagent.logs.frames import Parsed, as_visits
 from p2pagent.logs.robots import robots_among
@@ -23,13 +23,17 @@ class AccessLog:
     def __init__(self, settings: Settings) -> None:
         self._ids = DocumentIds(settings.logs)
         self._proxies = Proxies(settings.serving.trusted_proxies)
+        self._lock = threading.Lock()
         self._places = _PLACES.to_frame()
 
     def parse(self, block: bytes) -> Parsed:
-        requests = requests_in(without_unfinished_line(block)).collect()
+        finished = without_unfinished_line(block)
+        requests = requests_in(finished).collect()
+        lines = len(requests) + (len(finished) < len(block))
         requests = requests.filter(pl.col("status").is_not_null(), pl.col("time") >= 0)
+        robots = list(robots_among(requests["agent"].drop_nulls().unique().to_list()))
         fate = (
-            pl.when(pl.col("agent").is_in(robots_among(requests["agent"]).implode()))
+            pl.when(pl.col("agent").is_in(pl.Series(robots, dtype=pl.String).implode()))
             .then(pl.lit(Fate.ROBOT.value))
             .when(~pl.col("status").is_in(_READ))
             .then(pl.lit(Fate.FAILED.value))
@@ -37,18 +41,20 @@ class AccessLog:
             .then(pl.lit(Fate.NOT_READING.value))
         )
         requests = requests.with_columns(fate=fate)
-        places = self._places_of(requests["target"].filter(requests["fate"].is_null()))
+        targets = requests["target"].filter(requests["fate"].is_null()).unique()
+        with self._lock:
+            places = self._places_of(targets)
         requests = requests.join(places, on="target", how="left", maintain_order="left")
         fates = requests["fate"].fill_null(requests["unwanted"])
-        dropped = Counter({Fate(fate): lines for fate, lines in fates.drop_nulls().value_counts().iter_rows()})
-        dropped[Fate.MALFORMED] = line_count(block) - len(requests)
+        dropped = Counter({Fate(fate): count for fate, count in fates.drop_nulls().value_counts().iter_rows()})
+        dropped[Fate.MALFORMED] = lines - len(requests)
         return Parsed(self._visits(requests.filter(fates.is_null())), dropped)
 
     def _places_of(self, targets: pl.Series) -> pl.DataFrame:
         """Each distinct target goes through Python once."""
         if len(self._places) > _REMEMBERED_TARGETS:
             self._places = _PLACES.to_frame()
-        distinct = targets.unique().to_frame()
+        distinct = targets.to_frame()
         new = distinct.join(self._places, on="target", how="anti")["target"].to_list()
         rows = [
             (target, *place, None) if isinstance(place, Located) else (target, None, None, _FATES[place])

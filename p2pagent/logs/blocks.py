@@ -17,7 +17,3 @@ def blocks_of(stream: BufferedIOBase, name: object, size: int = BLOCK_BYTES) -> 
                 raise UserError(f"{name} has a line longer than {BLOCK_BYTES >> 20} MB, so it is not a log or a table.")
             block += rest
         yield block
-
-
-def line_count(block: bytes) -> int:
-    return block.count(b"\n") + (not block.endswith(b"\n"))

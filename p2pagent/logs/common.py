@@ -40,5 +40,6 @@ def requests_in(block: bytes) -> pl.LazyFrame:
 
 def without_unfinished_line(block: bytes) -> bytes:
     """A last line with fewer fields than the one before it is still being written, and would be misread."""
-    whole, _, last = block.rpartition(b"\n")
-    return whole + b"\n" if last and last.count(b'"') < whole[whole.rfind(b"\n") + 1 :].count(b'"') else block
+    last = block.rfind(b"\n") + 1
+    previous = block.rfind(b"\n", 0, max(last - 1, 0)) + 1
+    return block[:last] if block.count(b'"', last) < block.count(b'"', previous, last) else block

@@ -1,6 +1,6 @@
 """Robots by name, from two public lists: each misses some that the other has."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -8,6 +8,8 @@ import crawleruseragents
 import polars as pl
 
 _LONGEST_AGENT = 1000  # browsers send a fifth of this
+_REMEMBERED = 100_000
+_verdicts: dict[int, bool] = {}  # by hash, so that no user agent is kept
 
 
 @cache
@@ -18,11 +20,12 @@ def _pattern() -> str:
     return "|".join(filter(None, names))
 
 
-def robots_among(user_agents: pl.Series) -> pl.Series:
+def robots_among(user_agents: Iterable[str]) -> set[str]:
     """One regular expression in polars does in a microsecond what the lists' own functions do in a millisecond."""
-    distinct = user_agents.drop_nulls().unique()
-    return distinct.filter(distinct.str.contains(_pattern()) | (distinct.str.len_bytes() > _LONGEST_AGENT))
-
-
-def robots_in(user_agents: Sequence[str]) -> set[str]:
-    return set(robots_among(pl.Series(user_agents, dtype=pl.String)))
+    verdicts = {agent: _verdicts.get(hash(agent)) for agent in user_agents}
+    if new := [agent for agent, verdict in verdicts.items() if verdict is None]:
+        if len(_verdicts) > _REMEMBERED:
+            _verdicts.clear()
+        for agent, listed in zip(new, pl.Series(new).str.contains(_pattern()), strict=True):
+            verdicts[agent] = _verdicts[hash(agent)] = listed or len(agent) > _LONGEST_AGENT
+    return {agent for agent, is_robot in verdicts.items() if is_robot}

@@ -1,7 +1,8 @@
 """Files to learn from: recognised by their content, and read as batches of visits."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +13,8 @@ from p2pagent.errors import UserError
 from p2pagent.formats.files import FilePath, decoded, open_input
 from p2pagent.formats.tables import find_header
 from p2pagent.logs.access import AccessLog
-from p2pagent.logs.blocks import blocks_of, line_count
-from p2pagent.logs.frames import Reader, batch_of
+from p2pagent.logs.blocks import blocks_of
+from p2pagent.logs.frames import Parsed, Reader, batch_of
 from p2pagent.logs.table import REQUIRED, VisitTable
 from p2pagent.settings import Settings
 
@@ -45,7 +46,7 @@ def recognise(paths: Sequence[FilePath], settings: Settings) -> list[Source]:
             sources.append(Source(path, VisitTable(path, header, settings.logs), above))
         elif not sample.strip():
             continue  # rotation leaves empty files among full ones
-        elif access_log.parse(sample).dropped[Fate.MALFORMED] < line_count(sample):
+        elif access_log.parse(sample).dropped[Fate.MALFORMED] < sample.count(b"\n") + (sample[-1:] != b"\n"):
             sources.append(Source(path, access_log))
         else:
             raise UserError(
@@ -63,21 +64,36 @@ def check_access_logs(paths: Sequence[FilePath], settings: Settings) -> None:
 
 def batches(sources: Sequence[Source], progress: Progress) -> Iterator[tuple[Batch, Counter[Fate]]]:
     """Each batch comes with the lines that were dropped on the way to it."""
-    sizes = [Path(source.path).stat().st_size for source in sources]
     frames: list[pl.DataFrame] = []
     dropped: Counter[Fate] = Counter()
+    for parsed in _parsed_ahead(_blocks(sources, progress)):
+        frames.append(parsed.visits)
+        dropped += parsed.dropped
+        if sum(map(len, frames)) >= BATCH_VISITS:
+            yield _emptied_into_batch(frames), dropped
+            dropped = Counter()
+    yield _emptied_into_batch(frames), dropped
+
+
+def _blocks(sources: Sequence[Source], progress: Progress) -> Iterator[tuple[Reader, bytes]]:
+    sizes = [Path(source.path).stat().st_size for source in sources]
     for position, source in enumerate(sources):
         with open_input(source.path) as file:
             file.content.read(source.skip)
             for block in blocks_of(file.content, source.path):
-                parsed = source.reader.parse(block)
-                frames.append(parsed.visits)
-                dropped += parsed.dropped
-                progress(sum(sizes[:position]) + file.raw.tell(), sum(sizes) * 1.05)  # learning the last batch remains
-                if sum(map(len, frames)) >= BATCH_VISITS:
-                    yield _emptied_into_batch(frames), dropped
-                    dropped = Counter()
-    yield _emptied_into_batch(frames), dropped
+                yield source.reader, block
+                progress(sum(sizes[:position]) + file.raw.tell(), sum(sizes) * 1.05)  # the last batch is still to learn
+
+
+def _parsed_ahead(blocks: Iterator[tuple[Reader, bytes]]) -> Iterator[Parsed]:
+    """In order. Reading, unpacking and polars all let go of the interpreter, so they overlap."""
+    with ThreadPoolExecutor(2, "parse") as pool:
+        pending: deque[Future[Parsed]] = deque()
+        for reader, block in blocks:
+            pending.append(pool.submit(reader.parse, block))
+            if len(pending) > 2:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
 def _emptied_into_batch(frames: list[pl.DataFrame]) -> Batch:

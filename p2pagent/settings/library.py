@@ -38,7 +38,7 @@ class Rule(Section, frozen=True):
     """The learning rule (a change relearns the kept trails)"""
 
     near_weight: Annotated[float, Meta(ge=0, le=100, description="The rule's a: the part that decays.")] = 1.0
-    base_weight: Annotated[float, Meta(ge=0, le=100, description="The rule's b: the part that does not.")] = 0.05
+    base_weight: Annotated[float, Meta(ge=0, le=100, description="The rule's b: the part that does not.")] = 0.15
     step_decay: Annotated[float, Meta(ge=0, le=100, description="The rule's d, per document in between.")] = 0.7
     time_decay: Annotated[float, Meta(ge=0, le=100, description="The rule's d, per minute in between.")] = 0.0
     window: Annotated[int, Meta(ge=1, le=500, description="How many steps apart two visits may be to pair.")] = 20
@@ -50,7 +50,7 @@ class Rule(Section, frozen=True):
     ] = 0.0
     reader_cap: Annotated[
         float, Meta(ge=0, le=1e6, description="The most that one reader may add to one pair. 0: no cap.")
-    ] = 2.0
+    ] = 1.5
     half_life_days: Annotated[
         float, Meta(ge=0, le=1e6, description="Days, on the data's clock, in which strength halves. 0: never.")
     ] = 365.0
@@ -133,7 +133,7 @@ class Ranking(Section, frozen=True):
     ] = 100
     trail_decay: Annotated[
         float, Meta(ge=0, le=20, description="How fast a trail's older documents lose their say, per step.")
-    ] = 0.7
+    ] = 0.5
     spread_steps: Annotated[int, Meta(ge=1, le=50, description="Steps over which activation spreads.")] = 2
     spread_gain: Annotated[
         float, Meta(ge=0, le=10, description="The weight of each further step against the one before.")

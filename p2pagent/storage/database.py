@@ -50,9 +50,10 @@ class Database:
                 path or ":memory:", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             self._connection.executescript(
-                # secure_delete, so that destroyed secrets and expired trails do not linger in free pages
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                "PRAGMA secure_delete = ON; PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 16777216;"
+                "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                "PRAGMA foreign_keys = ON;"
+                "PRAGMA secure_delete = ON;"  # so that destroyed secrets and expired trails do not linger in free pages
+                "PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 16777216;"
             )
         if self.value("PRAGMA user_version") != SCHEMA_VERSION:
             self._migrate()

@@ -1,6 +1,7 @@
 """Kept trails, one blob per reader."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class TrailStore:
                 after.reader[starts].tolist(),
                 np.minimum.reduceat(after.visits["learned"], starts).tolist(),
                 after.visits["time"][ends - 1].astype(np.int64).tolist(),
-                [packed[a:b] for a, b in (np.column_stack([starts, ends]) * VISIT.itemsize).tolist()],
+                [packed[a:b] for a, b in pairwise([0, *(ends * VISIT.itemsize).tolist()])],
                 strict=True,
             ),
         )

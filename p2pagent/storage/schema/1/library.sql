@@ -28,7 +28,6 @@ CREATE TABLE trails (
     latest INTEGER NOT NULL,
     visits BLOB NOT NULL
 );
-CREATE INDEX trails_by_age ON trails (learned, latest);
 
 CREATE TABLE secrets (
     generation INTEGER PRIMARY KEY AUTOINCREMENT,
