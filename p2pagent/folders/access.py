@@ -65,3 +65,13 @@ def permits(right: Right, chain: Sequence[Iterable[Grant]], member: Standing) ->
         return allow != deny and allow[0] <= deny[0] and (allow[1] == deny[1] or deny[1] in member[allow[1]])
 
     return bool(allowing) and all(any(overrules(allow, deny) for allow in allowing) for deny in denying)
+
+
+def replacing(before: Iterable[Grant], new: Grant) -> list[Grant]:
+    """One audience's rules on one object, once a new one is added. The new one wins only where they disagree."""
+    if new.right == "modify" and not new.allow:  # says nothing about reading
+        reading = [old._replace(right="read") for old in before if old.allow or old.right == "read"]
+        return [*reading, new]
+    if new.right == "read" and new.allow:  # takes back a right to modify, but not a denial of it
+        return [*(old for old in before if old.right == "modify" and not old.allow), new]
+    return [new]

@@ -1,5 +1,6 @@
 """Documents as unit vectors, whose inner product is their similarity."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -25,6 +26,9 @@ Floats: TypeAlias = NDArray[np.float32]
 LETTER_SHARE = 0.65  # of content; words and pairs of words have the rest
 LONGEST_TEXT = 2000  # characters; a pasted article says no more about its folder than its opening
 TINY = 1e-9
+
+# In a small collection nothing shows that ".com" is common, and it would make any two links alike.
+_ENDING = re.compile(r"\.[a-z]+(?=[/?:]|$)")
 
 # The address measure is (shared steps) * 2 / (depth + depth'). Three numbers for each depth give
 # that last factor as their inner product, within 1%, which makes the whole measure one too.
@@ -57,7 +61,7 @@ class Space:
     def _content(self, documents: Sequence[Document]) -> list[tuple[Features, float]]:
         if not self._measure.letters:
             return [(term_counts([keywords(document) for document in documents]), 1.0)]
-        texts = [f"{document.prose[:LONGEST_TEXT]} {document.key[:200]}" for document in documents]
+        texts = [f"{document.prose[:LONGEST_TEXT]} {_ENDING.sub(' ', document.key[:200], 1)}" for document in documents]
         return [(letter_counts(texts), LETTER_SHARE), (word_counts(texts), 1 - LETTER_SHARE)]
 
     def _combine(self, documents: Sequence[Document], content: list[tuple[Features, float]]) -> Features:

@@ -38,6 +38,11 @@ class Agenda:
         soonest = self._contacted.get(member, -SHORTEST_PAUSE) + SHORTEST_PAUSE
         self._store.appoint(member, Appointment(min(before.due, soonest), before.notices + notices))
 
+    def hasten_all(self) -> None:
+        with self._node.database.transaction():
+            for member in self._node.directory.peers():
+                self.hasten(member, notices=1)
+
     def _take_notice(self, peer: Peer, notice: m.Changed) -> None:
         self.hasten(peer.id, notices=1)
         if notice.new_folders:

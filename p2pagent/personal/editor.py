@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from p2pagent.errors import UserError
-from p2pagent.folders.access import Audience, Grant
+from p2pagent.folders.access import Audience, Grant, replacing
 from p2pagent.folders.document import Document, FolderPath, path_text
 from p2pagent.formats.bookmarks.tree import Entry, Tree, folder_path
 from p2pagent.personal.collection import Collection
@@ -115,19 +115,17 @@ class Editor:
         """Put a rule on a folder or on links, in place of the one that its audience had there."""
         with self._journal.editing() as edit:
             edit.label = label
-            # "May read" and "may not modify" say different things, so they can stand together.
-            partner = Grant(grant.audience, "read" if grant.right == "modify" else "modify", not grant.allow)
-            spared = partner if grant.allow == (grant.right == "read") else None
             for target in _targets(folder, links):
-                _drop_rules(edit, target, grant.audience, spared)
-                edit.create(Rule, *target, grant)
+                before = _drop_rules(edit, target, grant.audience)
+                for each in replacing(before, grant):
+                    edit.create(Rule, *target, each)
         return label
 
     def clear_rules(self, folder: int | None, links: Sequence[int], audience: Audience | None, label: str) -> str:
         with self._journal.editing() as edit:
             edit.label = label
             for target in _targets(folder, links):
-                _drop_rules(edit, target, audience, None)
+                _drop_rules(edit, target, audience)
             if not edit.rows:
                 raise UserError("There is no such rule there; to override one from above, add a denial.")
         return label
@@ -167,10 +165,9 @@ def _targets(folder: int | None, links: Sequence[int]) -> list[tuple[int | None,
     return [(None, link) for link in links] or [(folder, None)]
 
 
-def _drop_rules(
-    edit: Edit, target: tuple[int | None, int | None], audience: Audience | None, spared: Grant | None
-) -> None:
-    for rule in edit.collection.rules.values():
-        there = rule.kept and (rule.folder, rule.link) == target
-        if there and audience in (None, rule.grant.audience) and rule.grant != spared:
-            edit.change(rule, state="void")
+def _drop_rules(edit: Edit, target: tuple[int | None, int | None], audience: Audience | None) -> list[Grant]:
+    there = [rule for rule in edit.collection.rules.values() if rule.kept and (rule.folder, rule.link) == target]
+    dropped = [rule for rule in there if audience in (None, rule.grant.audience)]
+    for rule in dropped:
+        edit.change(rule, state="void")
+    return [rule.grant for rule in dropped]

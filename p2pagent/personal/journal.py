@@ -85,8 +85,11 @@ class Journal:
             edit = Edit(self._collection.current(), self._clock())
             yield edit
             if edit.rows:
-                self._write(edit, "That cannot be done")
-                self._store.add_action(edit.time, edit.label, member, msgspec.msgpack.encode(edit.changes))
+                try:
+                    self._write(edit, "That cannot be done")
+                    self._store.add_action(edit.time, edit.label, member, msgspec.msgpack.encode(edit.changes))
+                except UnicodeEncodeError:  # from bytes on a command line
+                    raise UserError("A name or address is not valid text in UTF-8.") from None
 
     def history(self) -> list[Action]:
         return self._store.actions()

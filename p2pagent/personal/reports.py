@@ -10,8 +10,8 @@ from p2pagent.folders.document import Document, FolderPath
 from p2pagent.personal.agent import PersonalAgent
 from p2pagent.personal.cases import full_cases
 from p2pagent.personal.messages import Page
+from p2pagent.personal.reasons import folder_words, reason
 from p2pagent.personal.sharing import Target
-from p2pagent.personal.suggesting import folder_words, reason
 
 
 class Bookmark(Struct):

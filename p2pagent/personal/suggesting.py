@@ -1,8 +1,7 @@
 """Suggestions: ranking them, showing them, and taking the owner's verdict."""
 
-from collections import Counter
-from collections.abc import Callable
-from itertools import groupby
+from collections.abc import Callable, Iterator
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import msgspec
@@ -11,13 +10,12 @@ from p2pagent.documents.urls import url_key
 from p2pagent.errors import UserError
 from p2pagent.folders.community import trust
 from p2pagent.folders.document import Document, FolderPath, path_text
-from p2pagent.folders.summaries import keyword_counts, keywords
 from p2pagent.formats.bookmarks.tree import folder_path
 from p2pagent.network.wire import encode
 from p2pagent.peers.node import Node
 from p2pagent.personal.cases import judged_cases
 from p2pagent.personal.collection import Collection
-from p2pagent.personal.editor import counted, named
+from p2pagent.personal.editor import named
 from p2pagent.personal.journal import Journal
 from p2pagent.personal.messages import can_travel, digest
 from p2pagent.personal.mirror import Mirror
@@ -70,7 +68,7 @@ class Suggesting:
         with self._node.database.transaction(write=False):
             pages = self._live_pages()
             basis = digest([pages and collection.revision, pages, settings])
-            if basis == self._node.database.fact("bookmarks_ranked", digest([[], [], settings])):
+            if basis == (self.basis() or digest([[], [], settings])):
                 return None
             live, cases = set(pages), judged_cases(collection)
             held = [x for x in self._mirror.pages() if (x.member, x.digest) in live and x.about in (None, *cases)]
@@ -124,35 +122,43 @@ class Suggesting:
             self._store.save_ranking(outcome.ranked, outcome.correlations)
             self._node.database.set_fact("bookmarks_ranked", outcome.basis)
 
+    def basis(self) -> bytes | None:
+        """A digest of all that the last ranking was made from."""
+        basis: bytes | None = self._node.database.fact("bookmarks_ranked")
+        return basis
+
     def waiting(self) -> dict[int, list[Ranked]]:
-        """By folder, as last ranked, less all that has since been judged, bookmarked or withdrawn."""
+        """By folder, best first."""
+        return {folder: list(islice(offers, self._settings.suggestions)) for folder, offers in self._standing().items()}
+
+    def _standing(self, key: str | None = None) -> dict[int, Iterator[Ranked]]:
+        """As last ranked, less all that has since been judged, bookmarked or withdrawn. Of all documents, or one."""
         collection, live = self._collection.current(), set(self._live_pages())
-        shown: dict[int, list[Ranked]] = {}
-        for folder, ranked in self._ranked().items():
-            if folder in collection.paths:
-                shown[folder] = listed = []
-                for each in ranked:
+
+        def standing(ranked: list[Ranked]) -> Iterator[Ranked]:
+            for each in ranked:
+                if key in (None, each.document.key) and not collection.has_seen(each.document.key):
                     holders = [holder for holder in each.holders if (holder.member, holder.page) in live]
-                    # The words are the first holder's, and go when it withdraws them.
-                    if holders[:1] == each.holders[:1] and not collection.has_seen(each.document.key):
-                        listed.append(Ranked(each.document, each.score, holders))
-                del listed[self._settings.suggestions :]
-        return shown
+                    if holders[:1] == each.holders[:1]:  # the words are the first holder's, and go with it
+                        yield Ranked(each.document, each.score, holders)
+
+        return {folder: standing(ranked) for folder, ranked in self._ranked().items() if folder in collection.paths}
 
     def judge(self, url: str, accept: bool, folder: int | None = None, into: FolderPath | None = None) -> str:
         """Accept or reject a suggestion: the one in a folder, or else where it scores best."""
+
+        def offers() -> list[tuple[int, Ranked]]:
+            standing = self._standing(url_key(url)).items()
+            return [(place, each) for place, ranked in standing if folder in (None, place) for each in ranked]
+
+        if not (found := offers()):
+            self.refresh()
+            found = offers()
         with self._journal.editing() as edit:
-            key, collection = url_key(url), edit.collection
-            offers = [
-                (place, each)
-                for place, ranked in self._ranked().items()
-                if place in collection.paths and folder in (None, place)
-                for each in ranked
-                if each.document.key == key
-            ]
-            if not offers or collection.has_seen(key):
+            collection = edit.collection
+            if not found or collection.has_seen(url_key(url)):
                 raise UserError(f"{url} is not among the suggestions{'' if folder is None else ' for that folder'}.")
-            folder, offer = max(offers, key=lambda pair: pair[1].score)
+            folder, offer = max(found, key=lambda pair: pair[1].score)
             document, path = offer.document, collection.paths[folder] if into is None else folder_path(into)
             members = tuple(dict.fromkeys(holder.member for holder in offer.holders))
             origin = Origin(members, tuple(dict.fromkeys(holder.member for holder in offer.holders if holder.open)))
@@ -168,7 +174,7 @@ class Suggesting:
 
     def _ranked(self) -> dict[int, list[Ranked]]:
         with self._node.database.transaction(write=False):
-            if (basis := self._node.database.fact("bookmarks_ranked")) != self._loaded[0]:
+            if (basis := self.basis()) != self._loaded[0]:
                 decode = msgspec.msgpack.Decoder(list[Ranked]).decode
                 self._loaded = basis, {folder: decode(ranked) for folder, ranked in self._store.ranked().items()}
         return self._loaded[1]
@@ -176,24 +182,3 @@ class Suggesting:
     def _live_pages(self) -> list[tuple[str, bytes]]:
         peers = self._node.directory.peers()
         return [(member, page) for member, page, _ in self._store.page_digests() if member in peers]
-
-
-def folder_words(collection: Collection, folder: int) -> Counter[str]:
-    return keyword_counts(collection.paths[folder], (link.document for link in collection.links_in(folder)))
-
-
-def reason(suggestion: Ranked, words: Counter[str]) -> str:
-    """Why a suggestion fits the folder that has these words."""
-    common = sorted((word for word in keywords(suggestion.document) if word in words), key=lambda word: -words[word])
-    first, members = suggestion.holders[0], {holder.member for holder in suggestion.holders}
-    parts = [f"like your links here, it mentions {', '.join(common[:3])}"] if common else []
-    if first.path is None:
-        parts.append("its readers also read what you keep here")
-    elif first.shared:
-        parts.append(f"that folder and yours have {counted(first.shared, 'link')} in common")
-    elif not common:
-        parts.append("that folder is much like yours")
-    if len(members) > 1:
-        parts.append(f"{len(members)} members have it")
-    sentence = "; ".join(parts)
-    return f"{sentence[0].upper()}{sentence[1:]}."

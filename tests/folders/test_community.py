@@ -1,0 +1,58 @@
+from random import Random
+
+import pytest
+
+from p2pagent.folders.community import NEUTRAL_TRUST, Case, Record, community, trust, whom_to_ask
+from p2pagent.folders.correlation import correlations
+from p2pagent.folders.document import Document
+from p2pagent.folders.summaries import summary
+
+BEES = frozenset({"honey", "hive", "queen"})
+
+
+def test_unsmoothed_trust_is_precision_times_recall():
+    case = Case(BEES, {"a": Record(accepted=3, judged=4), "b": Record(accepted=3, judged=3)}, accepted=6)
+    assert trust(case, "a", 0) == pytest.approx(3 / 4 * 3 / 6)
+    assert trust(case, "stranger", 0) == NEUTRAL_TRUST == 0.25
+
+
+def test_five_good_members_all_rank_above_a_stranger():
+    case = Case(BEES, {name: Record(accepted=4, judged=4) for name in "abcde"}, accepted=20)
+    assert trust(case, "a", 0) < NEUTRAL_TRUST < trust(case, "a", 2)
+
+
+def test_a_community_is_the_trusted_and_correlated():
+    records = {
+        "junk": Record(1, 0, 2),
+        "near": Record(0.9),
+        "far": Record(0.1),
+        "good": Record(0.2, 3, 3),
+        "no": Record(),
+    }
+    assert community(Case(BEES, records), [], set(records), 5, 2) == ["good", "near", "far"]
+    assert community(Case(BEES, records), [], {"near", "far"}, 1, 2) == ["near"]
+
+
+def test_a_new_folder_borrows_from_similar_cases_only():
+    others = [Case(BEES, {"keeper": Record(1)}), Case(frozenset({"comet"}), {"stargazer": Record(1)})]
+    assert community(Case(frozenset({"honey", "hive"})), others, {"keeper", "stargazer"}, 5, 2) == ["keeper"]
+
+
+def test_whom_to_ask():
+    members, random = set("abcdefghij"), Random(0)
+    assert whom_to_ask(Case(BEES), [], members, 0, random) == members
+    assert len(whom_to_ask(Case(BEES, asked={"a"}), ["a"], members, 0, random)) == 4
+    settled = Case(BEES, asked=members - {"j"}, referred={"j"})
+    assert whom_to_ask(settled, ["a", "b"], members, 0, random) == {"a", "b", "j"}
+    explored = sum(len(whom_to_ask(settled, ["a", "b"], members, 0.05, random)) - 3 for _ in range(1000))
+    assert 70 < explored < 130
+
+
+def test_correlation_is_the_share_classified_there():
+    found = correlations([{1: 0.5}, {1: 0.3}, {2: 0.4}, {2: 0.01}, {}], least=0.3)
+    assert found == [(1, 0.4, 0.4)]
+
+
+def test_a_summary_is_the_most_frequent_keywords():
+    documents = [Document("", "The honey, the honey!"), Document("", "A hive of honey"), Document("", "hive 12 honey")]
+    assert summary(("Bees",), documents) == ("honey", "hive", "bees")
