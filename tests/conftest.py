@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests.support.network import Network
 from tests.support.processes import BROWSER, Agent
 
 
@@ -46,3 +47,8 @@ def browser():
 def page(browser):
     # Headless Chromium's own user agent is on the robot lists.
     return browser.new_context(user_agent=BROWSER).new_page()
+
+
+@pytest.fixture
+def network():
+    return Network()

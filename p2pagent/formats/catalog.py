@@ -59,13 +59,17 @@ def _table_rows(top: list[str], rest: Iterator[str], path: FilePath) -> Iterator
     header = find_header(top, ("document", "title")) or find_header(top, ("document", "text"))
     if header is None:
         raise UserError(f"{path} is neither JSON lines nor a table with the columns document and title.")
-    rows = csv.reader(chain(top[header.line + 1 :], rest), delimiter=header.separator, skipinitialspace=True)
-    for cells in rows:
-        number = header.line + 1 + rows.line_num
-        if any(cell.strip() for cell in cells[len(header.columns) :]):
-            raise UserError(f"Line {number} of {path} has more cells than the header; put quotes around its text.")
-        if any(cell.strip() for cell in cells) and [cell.strip().lower() for cell in cells] != header.columns:
-            yield number, dict(zip(header.columns, cells, strict=False))
+    lines = chain(top[header.line + 1 :], rest)
+    rows, number = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True), header.line + 2
+    try:
+        for cells in rows:
+            if any(cell.strip() for cell in cells[len(header.columns) :]):
+                raise UserError(f"Line {number} of {path} has more cells than the header; put quotes around its text.")
+            if any(cell.strip() for cell in cells) and [cell.strip().lower() for cell in cells] != header.columns:
+                yield number, dict(zip(header.columns, cells, strict=False))
+            number = header.line + 2 + rows.line_num
+    except csv.Error:
+        raise UserError(f"Line {number} of {path} has a quote that is not closed at the end of its cell.") from None
 
 
 def _record(fields: dict[str, Any], where: str) -> Record:

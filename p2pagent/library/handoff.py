@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from p2pagent.associations.arrays import changes
 from p2pagent.associations.trails import VISIT, Trails
 from p2pagent.documents.ids import Token
 from p2pagent.documents.visits import ACTIONS, action_code
@@ -26,6 +27,7 @@ from p2pagent.storage.documents import DocumentStore
 from p2pagent.storage.handoffs import Arrival, Departure, HandoffStore, Route
 
 TOKEN_SECONDS = 180  # of event time, between the click and the arrival
+_VISITS_PER_STEP = 4  # a handle admits this many per document of the horizon: view, download, save and rate
 
 T = TypeVar("T")
 
@@ -105,7 +107,8 @@ class Handoffs:
     def _passed_on(self, stay: _Stay, routes: Sequence[Route], departure: Departure) -> list[tuple[str, Handle]]:
         if not stay.arrival.time <= departure.time < stay.end:
             return []
-        used, stayed = int((stay.visits["time"] <= departure.time).sum()), departure.time - stay.arrival.time
+        used = int(changes(stay.visits["document"][stay.visits["time"] <= departure.time]).sum())
+        stayed = departure.time - stay.arrival.time
         return [
             (departure.destination, Handle(departure.token, peer, handle, steps - used, elapsed + stayed, horizon))
             for peer, handle, steps, elapsed, horizon, _ in routes
@@ -136,7 +139,7 @@ class Handoffs:
         for visit in trace.visits:
             left = self._store.granted_departure(visit.handle)
             latest = min(self._horizon, now + CLOCK_TOLERANCE - left.time) if left else 0
-            if left and left.received < self._steps and visit.elapsed <= latest:
+            if left and left.received < _VISITS_PER_STEP * self._steps and visit.elapsed <= latest:
                 self._store.update_departure(left._replace(received=left.received + 1))
                 accepted.append((left, visit))
         # The documents are the sender's whatever they are called: a peer speaks only for its own.
@@ -159,7 +162,7 @@ class Handoffs:
                 yield _Stay(arrival, end, visits[(visits["time"] >= arrival.time) & (visits["time"] < end)])
 
     def _unsent(self, stay: _Stay, route: Route) -> list[TracedVisit]:
-        visits = stay.visits[: route.steps]
+        visits = stay.visits[changes(stay.visits["document"]).cumsum() <= route.steps]
         visits = visits[visits["time"] - stay.arrival.time + route.elapsed <= route.horizon]
         sent = {route.sent[at : at + VISIT.itemsize] for at in range(0, len(route.sent), VISIT.itemsize)}
         visits = visits[np.array([visit.tobytes() not in sent for visit in visits], bool)]

@@ -151,7 +151,7 @@ class Forwarding(Section, frozen=True):
     """Sharing with other libraries"""
 
     horizon_documents: Annotated[
-        int, Meta(ge=0, le=1000, description="Visits after leaving a peer that are still forwarded to it.")
+        int, Meta(ge=0, le=1000, description="Documents read after leaving a peer that are forwarded to it.")
     ] = 20
     horizon_hours: Annotated[float, Meta(ge=0, le=168, description="Hours for which they are.")] = 24.0
     refresh_seconds: Annotated[

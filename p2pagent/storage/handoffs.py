@@ -27,7 +27,7 @@ class Arrival(NamedTuple):
 class Route(NamedTuple):
     peer: str
     handle: bytes
-    steps: int  # visits that may still be forwarded, counted from the arrival
+    steps: int  # documents that may still be forwarded, counted from the arrival
     elapsed: float  # seconds between leaving that peer and the arrival
     horizon: float  # seconds after leaving it at which forwarding ends
     sent: bytes = b""

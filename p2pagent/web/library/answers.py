@@ -64,7 +64,7 @@ class Answers:
 
 
 def bad_request(cause: str) -> web.HTTPBadRequest:
-    return web.HTTPBadRequest(body=_encode({"error": cause}), headers=_HEADERS)
+    return web.HTTPBadRequest(text=_encode({"error": cause}).decode(), headers=_HEADERS)
 
 
 def _documents(request: web.Request) -> list[str]:

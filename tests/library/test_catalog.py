@@ -1,0 +1,44 @@
+import pytest
+
+from p2pagent import Library, UserError
+from p2pagent.formats.catalog import Record, read_catalog
+
+RECORDS = [Record("007", 'Über "tides"', "One,\ntwo", ["sea", "moon"], "/7"), Record("8", "Second")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"document": "007", "title": "Über \\"tides\\"", "text": "One,\\ntwo",'
+        ' "subjects": ["sea", "moon"], "url": "/7"}\n'
+        '\n{"Document": 8, "title": " Second ", "text": null, "year": 1999}',
+        'document,title,text,subjects,url\n007,"Über ""tides""","One,\ntwo",sea; moon,/7\n8,Second,,,\n',
+        "\ufeffOur catalogue;;\r\n\r\nURL;Title;Document;Text;Subjects\r\n"
+        '/7;"Über ""tides""";007;"One,\ntwo";sea||moon\r\n'
+        ";;;;\r\n;Second;8\r\n",
+    ],
+)
+def test_a_catalogue_as_people_save_it(tmp_path, text):
+    (file := tmp_path / "catalog").write_bytes(text.encode())
+    assert list(read_catalog(file)) == RECORDS
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b'{"document": "a"}\n{"document": "b"', "Line 2 .* JSON"),
+        (b'{"document": "a"}\n{"title": "b"}', "Line 2 .* document"),
+        (b'{"document": "a", "url": "javascript:alert(1)"}', "url"),
+        (b"document,title\na,One\nb,One, two\n", "Line 3 .* more cells"),
+        (b'document,title\na,"One\nb,Two\n', "quote"),
+        (b"document,title\na,caf\xe9\n", "UTF-8"),
+        (b"id,name\n1,a\n", "columns document and title"),
+        (b"document,title\n", "no records"),
+    ],
+)
+def test_a_broken_catalogue_changes_nothing(tmp_path, content, cause):
+    (file := tmp_path / "catalog").write_bytes(content)
+    with Library(tmp_path / "home") as library:
+        with pytest.raises(UserError, match=cause):
+            library.import_catalog(file)
+        assert library.status().documents == 0

@@ -1,0 +1,149 @@
+import asyncio
+from itertools import permutations
+
+import pytest
+
+from p2pagent import UserError
+from p2pagent.network.changes import Assign, DefineRoles
+from p2pagent.network.messages import AskRelated, Related
+from p2pagent.network.roster import Roster
+from p2pagent.network.wire import Refused
+from p2pagent.peers.invitation import Invitation
+
+
+def roster_of(agent):
+    return next(iter(agent.node.directory.rosters.values()))
+
+
+def names(agent):
+    return {member.card.name for member in roster_of(agent).members.values()}
+
+
+def ask(asker, answerer):
+    return asyncio.run(asker.node.ask(asker.node.directory.peer(answerer.node.id), AskRelated(()), Related))
+
+
+def gossip(network, *agents):
+    for _ in range(12):
+        for agent in agents:
+            asyncio.run(agent.membership.groups.gossip())
+
+
+@pytest.fixture
+def two_administrators(network):
+    a, member = network.group("a", "member")
+    b = network.add("b")
+    network.join(b, a.membership.groups.invite(roster_of(a).group, 60, admin=True))
+    network.settle()
+    return a, b, member, roster_of(a).group
+
+
+def test_an_invitation_works_once_and_expires(network):
+    a, b, c = (network.add(name) for name in "abc")
+    group = network.found(a)
+    text = str(a.membership.groups.invite(group, 60))
+    invitation = Invitation.parse(f" {text[:50]}\n{text[50:]}\n")
+    network.join(b, invitation)
+    network.join(b, invitation)  # as after a lost answer
+    with pytest.raises(UserError, match="already used"):
+        network.join(c, invitation)
+    late = a.membership.groups.invite(group, 60)
+    network.now += 61
+    with pytest.raises(UserError, match="expired"):
+        network.join(c, late)
+    assert names(a) == names(b) == {"a", "b"}
+    with pytest.raises(UserError, match="not a whole invitation"):
+        Invitation.parse(text[:-9])
+
+
+def test_only_administrators_invite_and_remove(network):
+    a, b, c = network.group("a", "b", "c")
+    roster = roster_of(a)
+    with pytest.raises(UserError, match="Only an administrator"):
+        b.membership.groups.invite(roster.group, 60)
+    forged = roster.signed(b.node.directory.identity, roster.removal_of(c.node.id))
+    assert roster.merged([forged]).members == roster.members
+
+
+def test_the_group_works_while_its_founder_is_away(network):
+    a, b = network.group("a", "b")
+    c = network.add("c")
+    network.join(c, a.membership.groups.invite(roster_of(a).group, 60))
+    network.down = {a.node.id}
+    assert names(b) == {"a", "b"}
+    c.node.post(c.node.directory.peer(b.node.id), AskRelated(()))
+    network.settle()
+    assert names(b) == {"a", "b", "c"}
+
+
+def test_a_removal_sticks_against_concurrent_changes_in_any_order(network, two_administrators):
+    a, b, member, group = two_administrators
+    common = roster_of(a)
+    a.membership.groups.remove(group, member.node.id)
+    b.membership.groups.administer(group, Assign(member.node.id, ("staff",)))
+    b.membership.groups.administer(group, common.admission_of(common.members[member.node.id].card, admin=True))
+    member.membership.groups.announce(name="renamed")
+    for order in permutations([a, b, member]):
+        merged = Roster(group, [change for agent in order for change in roster_of(agent).changes])
+        assert merged.members.keys() == {a.node.id, b.node.id}
+
+
+def test_what_a_removed_administrator_did_unseen_is_void(network, two_administrators):
+    a, b, member, group = two_administrators
+    earlier, later = network.add("earlier"), network.add("later")
+    network.join(earlier, b.membership.groups.invite(group, 60))
+    network.settle()
+    a.membership.groups.remove(group, b.node.id)
+    network.join(later, b.membership.groups.invite(group, 60))
+    asyncio.run(b.membership.courier.deliver(member.node.id))
+    assert "later" in names(member)
+    gossip(network, a, member, earlier)
+    assert names(a) == names(member) == names(earlier) == {"a", "member", "earlier"}
+
+
+def test_a_removed_member_is_refused_until_it_is_invited_again(network):
+    a, b = network.group("a", "b")
+    group = roster_of(a).group
+    a.membership.groups.remove(group, b.node.id)
+    with pytest.raises(Refused, match="removed"):
+        ask(b, a)
+    network.join(b, a.membership.groups.invite(group, 60))
+    assert ask(b, a) == Related()
+
+
+def test_keys_can_be_replaced(network):
+    a, b = network.group("a", "b")
+    old = b.node.directory.identity
+    a.node.post(a.node.directory.peer(b.node.id), AskRelated(()))
+    b.membership.groups.replace_keys()
+    network.settle()
+    assert ask(a, b) == ask(b, a) == Related()
+    b.node.directory.replace_identity(old)
+    with pytest.raises(Refused, match="forged"):
+        ask(b, a)
+
+
+def test_a_paused_member_is_refused(network):
+    a, b = network.group("a", "b")
+    a.membership.groups.pause(b.node.id, True)
+    with pytest.raises(Refused, match="denied"):
+        ask(b, a)
+
+
+def test_roles_must_not_form_a_cycle(network):
+    (a,) = network.group("a")
+    with pytest.raises(UserError):
+        a.membership.groups.administer(roster_of(a).group, DefineRoles({"x": ("y",), "y": ("x",)}))
+
+
+def test_the_outbox_delivers_once_through_loss_and_waits_for_no_dead_peer(network):
+    a, dead, alive = network.group("a", "dead", "alive")
+    heard = []
+    alive.node.handle(AskRelated, lambda _, message: heard.append(message.count))
+    for count in range(1, 21):
+        for peer in a.node.directory.peers().values():
+            a.node.post(peer, AskRelated((), count))
+    network.down, network.loss = {dead.node.id}, 0.4
+    network.settle()
+    assert heard == list(range(1, 21))
+    assert a.node.store.waiting() == {dead.node.id: 20}
