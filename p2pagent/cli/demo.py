@@ -15,7 +15,7 @@ def demo(once: bool) -> None:
     from p2pagent.simulation.demo.running import running_demo
     from p2pagent.web.running import run_until_stopped
 
-    say("Starting a demo. Its repositories, papers and readers are all made up.")
+    say("Starting a demo. Its repositories, papers, readers and colleagues are all made up.")
     run_until_stopped(running_demo(), lambda running: _describe(running, once), wait=not once)
 
 
@@ -33,7 +33,11 @@ def _describe(running: "Demo", once: bool) -> None:
     print_table(["repository", "site", "agent"], ([site.name, site.address, site.agent_address] for site in sites))
     say()
     say(f"Open {first.site.address}{paper.path}, follow a link to another site, and come back.")
-    say("Here one reader is enough to make an association; a real agent waits for two. Ctrl-C stops the demo.")
+    say("Here one reader is enough to make an association; a real agent waits for two.")
+    say()
+    print_table(["colleague", "page, with suggestions waiting"], running.colleagues.items())
+    say()
+    say("Ctrl-C stops the demo.")
 
 
 COMMANDS = [demo]

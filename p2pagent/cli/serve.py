@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def serve(home: str | None, port: int | None, logs: tuple[Path, ...]) -> None:
     """Answer readers and peers until stopped."""
     from p2pagent.storage.home import Home
-    from p2pagent.web import library, personal
+    from p2pagent.web import agents
     from p2pagent.web.running import run_until_stopped
     from p2pagent.web.server import serving
 
@@ -26,7 +26,7 @@ def serve(home: str | None, port: int | None, logs: tuple[Path, ...]) -> None:
         from p2pagent.logs.sources import check_access_logs
 
         check_access_logs(logs, opened.settings)
-    run_until_stopped(serving(opened, [partial(library.attach, follow=logs), personal.attach]), _say_where)
+    run_until_stopped(serving(opened, [partial(agents.attach, follow=logs)]), _say_where)
 
 
 def _say_where(server: "Server") -> None:

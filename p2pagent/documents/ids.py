@@ -5,7 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
-from p2pagent.settings.library import Logs
+from p2pagent.settings.repository import Logs
 
 MAX_ID_LENGTH = 1000  # longer paths are attacks or mistakes
 TOKEN_PARAMETER = "p2pagent"  # carries a hand-off

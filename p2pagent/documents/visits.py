@@ -45,7 +45,7 @@ _EXPLANATIONS = {
     Fate.ASSET: "assets, such as images, styles and scripts",
     Fate.FAILED: "failed or redirected requests",
     Fate.NOT_READING: "requests other than GET",
-    Fate.UNMATCHED: "not documents, by document_pattern",
+    Fate.UNMATCHED: "pages that are not documents",
     Fate.CAPPED: "over one network's cap",
     Fate.FUTURE: "dated in the future",
     Fate.MALFORMED: "malformed",

@@ -1,33 +1,25 @@
 """The library agent: learns from visits, talks to other libraries, and makes the snapshots that answer readers."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
-from functools import partial
 
 import numpy as np
 
 from p2pagent.associations.arrays import Ints
-from p2pagent.associations.links import evidence_in, links_from
-from p2pagent.associations.spreading import Spreader
 from p2pagent.associations.trails import VISIT, Trails
 from p2pagent.documents.ids import Token
 from p2pagent.documents.visits import Batch, Fate
+from p2pagent.library.building import Builder
 from p2pagent.library.gate import Ledger, NetworkCap
 from p2pagent.library.handoff import Handoffs
 from p2pagent.library.memory import Memory
 from p2pagent.library.publishing import Publishing
 from p2pagent.library.readers import Pseudonyms
-from p2pagent.library.shelf import Shelf
 from p2pagent.library.snapshot import Snapshot
-from p2pagent.network.changes import Card
 from p2pagent.network.envelope import CLOCK_TOLERANCE
 from p2pagent.network.messages import AskRelated, Related, RelatedDocument
-from p2pagent.network.wire import PeerError, encode
 from p2pagent.peers.directory import Peer
 from p2pagent.peers.membership import Membership
-from p2pagent.peers.tasks import Tasks
 from p2pagent.settings import Settings
 from p2pagent.settings.section import DAY
 from p2pagent.storage.documents import DocumentStore
@@ -48,7 +40,7 @@ class LibraryAgent:
         self._pseudonyms = Pseudonyms(node.database, settings.keeping, node.world)
         self._ledger = Ledger(node.database)
         self._network_cap = NetworkCap(settings.logs.network_cap)
-        self._refreshed: dict[str, float] = {}
+        self.builder = Builder(node.database, self.memory, settings)
         self.latest: Snapshot | None = None
         node.handle(AskRelated, self._answer_related)
 
@@ -113,30 +105,6 @@ class LibraryAgent:
     def libraries(self) -> dict[str, Peer]:
         return {key: peer for key, peer in self.node.directory.peers().items() if peer.card.kind == "library"}
 
-    async def refresh_rows(self, tasks: Tasks) -> None:
-        """Start fetching from each library whose turn it is."""
-        world = self.node.world
-        if not await world.run(self._is_library):
-            return
-        for peer in (await world.run(self.libraries)).values():
-            if world.clock() >= self._refreshed.get(peer.id, 0) + self.settings.forwarding.refresh_seconds:
-                tasks.once(f"rows of {peer.id}", partial(self._refresh, peer))
-
-    async def _refresh(self, peer: Peer) -> None:
-        world = self.node.world
-        if world.clock() >= (await world.run(self.node.store.contact, peer.id)).retry_at:
-            with suppress(PeerError):  # noted with the contact, which also says when to try again
-                await self.publishing.refresh(peer)
-                self._refreshed[peer.id] = world.clock()
-
-    def _is_library(self) -> bool:
-        """Every home runs this agent, but only one with documents is a library. Its card says so from then on."""
-        kinds = {roster.members[self.node.id].card.kind for roster in self.node.directory.rosters.values()}
-        if "personal" in kinds and self.documents.has_any():
-            self.membership.groups.announce(kind="library")
-            return True
-        return "library" in kinds
-
     def reconcile(self) -> None:
         """Bring the sums into line with the settings and the rosters."""
         members = {member for roster in self.node.directory.rosters.values() for member in roster.members}
@@ -150,23 +118,10 @@ class LibraryAgent:
                     PositionStore(self.database).save_subscription(peer, b"")
                 self.memory.follow_settings()
 
-    def version(self) -> tuple[bytes, dict[str, Card]]:
-        """Changes whenever a new snapshot would differ. With it, the cards of the peers that it covers."""
-        cards = {key: peer.card for key, peer in self.libraries().items()}
-        state = [self.node.id, self.memory.rows.revision(), self.settings.ranking, cards]
-        return hashlib.sha256(encode(state)).digest(), cards
-
     def snapshot(self) -> Snapshot:
         """The latest snapshot, made anew if anything has changed."""
         self.reconcile()
-        with self.database.transaction(write=False):
-            version, cards = self.version()
-            if self.latest and self.latest.version == version:
-                return self.latest
-            documents, sums, clock = self.documents.every(), self.memory.rows.read(), self.memory.clock
-        shelf, ranking = Shelf(documents, cards, self.settings), self.settings.ranking
-        links = links_from(evidence_in(sums, shelf.owner, clock, self.memory.rule), shelf.listed, ranking)
-        self.latest = Snapshot(version, shelf, Spreader(links, ranking))
+        self.latest = self.builder.snapshot({key: peer.card for key, peer in self.libraries().items()}, self.latest)
         return self.latest
 
     def _answer_related(self, _: Peer, question: AskRelated) -> Related:

@@ -21,7 +21,7 @@ from p2pagent.network.envelope import CLOCK_TOLERANCE, LONGEST_LIFE
 from p2pagent.network.wire import Message
 from p2pagent.peers.directory import Peer
 from p2pagent.peers.node import Node
-from p2pagent.settings.library import Forwarding
+from p2pagent.settings.forwarding import Forwarding
 from p2pagent.settings.section import DAY, HOUR
 from p2pagent.storage.documents import DocumentStore
 from p2pagent.storage.handoffs import Arrival, Departure, HandoffStore, Route

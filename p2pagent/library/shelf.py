@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Self
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from p2pagent.documents.ids import DocumentIds, Located
 from p2pagent.network.changes import Card
 from p2pagent.settings import Settings
-from p2pagent.storage.documents import LOCAL, Document
+from p2pagent.storage.database import Database
+from p2pagent.storage.documents import LOCAL, Document, DocumentStore
 
 Label = tuple[str, str | None, str, str | None]  # document, url, title, peer
 
@@ -44,6 +46,10 @@ class Shelf:
         self.owner = np.full(size, len(peers) + 1, np.int32)
         self.owner[[document.number for document in local]] = 0
         self.owner[[document.number for document in remote]] = [owners[document.peer] for document in remote]
+
+    @classmethod
+    def load(cls, database: Database, peers: Mapping[str, Card], settings: Settings) -> Self:
+        return cls(DocumentStore(database).every(), peers, settings)
 
     def find(self, name: str) -> int | None:
         """By id or URL. Where a peer uses the same id as this agent, the local document is meant."""

@@ -33,18 +33,18 @@ class Snapshot:
     def __init__(self, version: bytes, shelf: Shelf, spreader: Spreader) -> None:
         self.version = version
         self.shelf = shelf
-        self._spreader = spreader
+        self.spreader = spreader
 
     def related(self, document: str, count: int) -> Ranked:
         number = self.shelf.find(document)
-        return self._spreader.related(number, count) if number else NOTHING
+        return self.spreader.related(number, count) if number else NOTHING
 
     def recommend(self, documents: Iterable[str], count: int) -> Ranked:
         trail = list(filter(None, map(self.shelf.find, documents)))
-        return self._spreader.recommend(trail, count) if trail else NOTHING
+        return self.spreader.recommend(trail, count) if trail else NOTHING
 
     def count_local_lists(self) -> int:
-        return int((self._spreader.has_links() & (self.shelf.owner == 0)).sum())
+        return int((self.spreader.has_links() & (self.shelf.owner == 0)).sum())
 
     def results(self, ranked: Ranked) -> list[Result]:
         label = self.shelf.label

@@ -1,13 +1,17 @@
 """Robots by name, from two public lists: each misses some that the other has."""
 
+import json
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
 
-import crawleruseragents
 import polars as pl
 
 _LONGEST_AGENT = 1000  # browsers send a fifth of this
+# For those on neither list: no browser gives a web or mail address, or calls itself a monitor.
+_TELLTALE = r"(?i:https?://|\w@[\w.-]+\.[a-z]{2}|health.?check|monitor|probe|uptime)"
 _REMEMBERED = 100_000
 _verdicts: dict[int, bool] = {}  # by hash, so that no user agent is kept
 
@@ -16,8 +20,12 @@ _verdicts: dict[int, bool] = {}  # by hash, so that no user agent is kept
 def _pattern() -> str:
     counter = files("counter_robots") / "data"
     names = [line for name in ("robot.txt", "machine.txt") for line in (counter / name).read_text("utf-8").splitlines()]
-    names += [crawler["pattern"] for crawler in crawleruseragents.CRAWLER_USER_AGENTS_DATA]
-    return "|".join(filter(None, names))
+    # Found, not imported: that package reads its list in the locale's encoding, and fails where that is not UTF-8.
+    package = find_spec("crawleruseragents")
+    assert package is not None
+    crawlers = Path(str(package.origin)).with_name("crawler-user-agents.json")
+    names += [crawler["pattern"] for crawler in json.loads(crawlers.read_bytes())]
+    return "|".join(filter(None, [*names, _TELLTALE]))
 
 
 def robots_among(user_agents: Iterable[str]) -> set[str]:

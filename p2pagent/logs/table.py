@@ -13,7 +13,7 @@ from p2pagent.formats.tables import Header
 from p2pagent.logs.blocks import blocks_of
 from p2pagent.logs.frames import Parsed, as_visits
 from p2pagent.logs.times import Times
-from p2pagent.settings.library import Logs
+from p2pagent.settings.repository import Logs
 
 REQUIRED = ("reader", "time", "document")
 _COLUMNS = (*REQUIRED, "action", "rating")

@@ -1,37 +1,8 @@
-import re
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from p2pagent.settings.section import Section
-
-
-class Logs(Section, frozen=True):
-    """Which requests are visits"""
-
-    document_pattern: Annotated[
-        str,
-        Meta(
-            description="A regular expression that a document's path must match. Its first group that matches, "
-            "if it has any, is the id. Empty: every page that is not an asset is a document."
-        ),
-    ] = ""
-    document_parameters: Annotated[
-        tuple[str, ...], Meta(description="Query parameters that are part of a document's id. All others are dropped.")
-    ] = ()
-    date_order: Annotated[
-        Literal["auto", "day-first", "month-first"],
-        Meta(description="How a visit table's dates like 01/02/2024 are read: auto, day-first or month-first."),
-    ] = "auto"
-    network_cap: Annotated[
-        int, Meta(ge=0, le=200, description="Visits to one document that one network may add in an hour. 0: no cap.")
-    ] = 60
-
-    def __post_init__(self) -> None:
-        try:
-            re.compile(self.document_pattern)
-        except re.error as error:
-            raise ValueError(f"document_pattern is not a regular expression ({error})") from None
 
 
 class Rule(Section, frozen=True):
@@ -145,15 +116,3 @@ class Ranking(Section, frozen=True):
         float,
         Meta(ge=0, description="What one peer's rows may add to a row here, as a multiple of its own sum. 0: no cap."),
     ] = 2.0
-
-
-class Forwarding(Section, frozen=True):
-    """Sharing with other libraries"""
-
-    horizon_documents: Annotated[
-        int, Meta(ge=0, le=1000, description="Documents read after leaving a peer that are forwarded to it.")
-    ] = 20
-    horizon_hours: Annotated[float, Meta(ge=0, le=168, description="Hours for which they are.")] = 24.0
-    refresh_seconds: Annotated[
-        float, Meta(ge=0.1, description="Seconds between requests to one peer for its changed rows and titles.")
-    ] = 300.0

@@ -8,19 +8,26 @@ from typing import Any, NamedTuple, Self, get_args, get_origin
 import msgspec
 
 from p2pagent.errors import UserError
-from p2pagent.settings.library import Forwarding, Keeping, Logs, Ranking, Rule
+from p2pagent.settings.forwarding import Forwarding
+from p2pagent.settings.library import Keeping, Ranking, Rule
+from p2pagent.settings.maps import Maps
 from p2pagent.settings.personal import Personal
+from p2pagent.settings.repository import Logs, Repository
 from p2pagent.settings.serving import Serving
+from p2pagent.settings.tuning import Tuning
 
 
 class Settings(msgspec.Struct, frozen=True):
     serving: Serving = Serving()
     logs: Logs = Logs()
+    repository: Repository = Repository()
     rule: Rule = Rule()
     keeping: Keeping = Keeping()
     ranking: Ranking = Ranking()
+    tuning: Tuning = Tuning()
     forwarding: Forwarding = Forwarding()
     personal: Personal = Personal()
+    maps: Maps = Maps()
 
     def updated(self, values: Mapping[str, Any]) -> Self:
         """These settings with some changed, by flat name."""

@@ -42,6 +42,8 @@ def test_every_line_is_accounted_for(learn):
             line("192.0.2.2", 0, "/item/1", agent="Mozilla/5.0 (compatible; Googlebot/2.1)"),
             line("192.0.2.2", 0, "/item/1", agent="curl/8.5.0"),
             line("192.0.2.2", 0, "/item/1", agent="-"),
+            line("192.0.2.2", 0, "/item/1", agent="Acme-Health-Check-Service"),
+            line("192.0.2.2", 0, "/item/1", agent="Mozilla/5.0 (compatible; Unlisted; +https://acme.example)"),
             "a line of something else\n",
             line(reader, 0, "/item/1").replace("Nov", "Nix"),
         ],
@@ -55,7 +57,7 @@ def test_every_line_is_accounted_for(learn):
         "other_method": 1,
         "not_a_document": 1,
         "future": 1,
-        "robot": 3,
+        "robot": 5,
         "malformed": 2,
     }
 

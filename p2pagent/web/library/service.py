@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from p2pagent.library.agent import LibraryAgent
+from p2pagent.library.refreshing import Refresher
 from p2pagent.library.snapshot import Snapshot
 from p2pagent.peers.membership import Membership
 from p2pagent.settings.section import MINUTE
@@ -34,7 +35,7 @@ class LibraryService:
 
         self.tasks = tasks = server.tasks
         tasks.every("snapshot", POLL_SECONDS, self._rebuild)
-        tasks.every("peers' rows", 2 * POLL_SECONDS, partial(self.agent.refresh_rows, tasks))
+        tasks.every("peers' rows", 2 * POLL_SECONDS, partial(Refresher(self.agent).start_due, tasks))
         tasks.every("tidying", 10 * MINUTE, partial(self.world.run, self.agent.tidy))
         if follow:
             from p2pagent.library.following import Follower  # polars is slow to import

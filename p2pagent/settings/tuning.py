@@ -1,0 +1,5 @@
+from p2pagent.settings.section import Section
+
+
+class Tuning(Section, frozen=True):
+    """Tuning"""
