@@ -19,15 +19,37 @@ from p2pagent.associations.sums import Sums
 from p2pagent.settings.library import Ranking, Rule
 
 POPULAR_COUNT = 200  # enough to fill the longest list after a trail's own documents are taken out
+_TREND_PRIOR = 0.5  # recent visits that every document is credited with
 
 
-@dataclass(frozen=True)
 class Links:
-    """A sparse matrix by rows, each row strongest first. After the documents' rows comes one of popular ones."""
+    """A sparse matrix by rows, each row strongest first, and beside it the most popular documents."""
 
-    starts: Ints
-    targets: Ints
-    weights: Floats
+    def __init__(self, source: Ints, target: Ints, weight: Floats, count: int, per_row: int) -> None:
+        """The entries must be sorted by source. Each row keeps its strongest `per_row`."""
+        kept = strongest_first(source, weight)[rank_in_run(changes(source)) < per_row]
+        self.count = count
+        self.lengths = np.bincount(source[kept], minlength=count)
+        self.targets, self.weights = target[kept].astype(np.intp), weight[kept].astype(np.float32)
+        self._ends = self.lengths.cumsum()
+        self.popular: Ints = np.zeros(0, np.intp)
+        self.popularity: Floats = np.zeros(0)  # as a share of the first one's
+
+    def sources(self) -> Ints:
+        return np.arange(self.count).repeat(self.lengths)
+
+    def follow(self, rows: Ints, activation: Floats) -> tuple[Ints, Floats]:
+        """The targets of these rows, end to end, and the activation that reaches each."""
+        if len(rows) == 1:
+            end = self._ends[rows[0]]
+            span = slice(end - self.lengths[rows[0]], end)
+            return self.targets[span], self.weights[span] * activation
+        lengths = self.lengths.take(rows)
+        entries = (self._ends.take(rows) - lengths.cumsum()).repeat(lengths)
+        entries += np.arange(len(entries))
+        amounts = activation.repeat(lengths)
+        amounts *= self.weights.take(entries)
+        return self.targets.take(entries), amounts
 
 
 @dataclass(frozen=True)
@@ -81,21 +103,19 @@ def links_from(evidence: Evidence, listed: Flags, ranking: Ranking) -> Links:
     strength = np.abs(summed) ** ranking.damping
     row_scale = _inverse_power(totals_by(source, strength, count), ranking.row_power)
     column_scale = _inverse_power(totals_by(target, strength, count), ranking.column_power)
+    if ranking.trend_power:
+        column_scale *= (popularity + _TREND_PRIOR) ** ranking.trend_power
 
     readers = evidence.readers if ranking.backward_share else evidence.forward_readers
     shown = np.flatnonzero((readers >= ranking.min_readers) & listed[target] & (strength > 0))
     source, target = source[shown], target[shown]
     weight = np.copysign(strength[shown], summed[shown]) * row_scale[source] * column_scale[target]
-    order = strongest_first(source, weight)[rank_in_run(changes(source)) < ranking.neighbours]
+    links = Links(source, target, weight, count, ranking.neighbours)
 
     candidates = np.flatnonzero(listed & (evidence.document_readers >= ranking.min_readers) & (popularity > 0))
-    popular = candidates[np.argsort(-popularity[candidates], kind="stable")[:POPULAR_COUNT]]
-    lengths = np.append(np.bincount(source[order], minlength=count), len(popular))
-    return Links(
-        np.append(0, lengths.cumsum()),
-        np.concatenate([target[order], popular]).astype(np.int32),
-        np.concatenate([weight[order], popularity[popular] / popularity[popular].max(initial=0)]).astype(np.float32),
-    )
+    links.popular = candidates[np.argsort(-popularity[candidates], kind="stable")[:POPULAR_COUNT]]
+    links.popularity = popularity[links.popular] / popularity[links.popular].max(initial=0)
+    return links
 
 
 def _inverse_power(totals: Floats, power: float) -> Floats:

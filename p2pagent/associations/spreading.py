@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from p2pagent.associations.arrays import Flags, Floats, Ints, spans, totals_by
+from p2pagent.associations.arrays import Flags, Floats, Ints, totals_by
+from p2pagent.associations.authority import Flow
 from p2pagent.associations.links import Links
 from p2pagent.settings.library import Ranking
 
 LONGEST_TRAIL = 200  # older documents of a trail are only kept out of its list
+READERS, TEXT, POPULAR = "readers", "text", "popular"
 
 
 class Ranked(NamedTuple):
@@ -22,75 +24,88 @@ class Ranked(NamedTuple):
 
 
 class Spreader:
-    """A query touches only the rows it follows, so its cost does not grow with the collection."""
+    """A query touches only the rows it follows, so its cost does not grow with the collection.
 
-    def __init__(self, links: Links, ranking: Ranking) -> None:
-        self._starts, self._lengths = links.starts[:-1], np.diff(links.starts)
-        self._targets, self._weights = links.targets, links.weights
+    Its time goes on the fixed cost of numpy's calls, not on arithmetic, which is why they are so few.
+    """
+
+    def __init__(self, links: Links, ranking: Ranking, text: Links | None = None, same_as: Ints | None = None) -> None:
+        self.links = links
+        self._text = text if text is not None and ranking.text_weight and len(text.targets) else None
+        self._same_as = np.arange(links.count) if same_as is None else same_as.astype(np.intp)
         self._ranking = ranking
-        self._popular_row = len(self._lengths) - 1
-        self._recency = np.exp(-ranking.trail_decay * np.arange(LONGEST_TRAIL))[::-1].copy()
-        rows = np.arange(len(self._lengths)).repeat(self._lengths)
-        totals = np.bincount(rows, np.abs(links.weights), len(self._lengths))
-        self._onward = ranking.spread_gain / np.where(totals > 0, totals, 1)  # a step passes on what it got, no more
-        self._slots = np.zeros(len(self._lengths), np.intp)
+        decayed = np.exp(-ranking.trail_decay * np.arange(LONGEST_TRAIL))[::-1]
+        self._recency = (1 - ranking.trail_floor) * decayed + ranking.trail_floor
+        totals = totals_by(links.sources(), np.abs(links.weights), links.count)
+        self._onward = ranking.spread_gain / np.where(totals > 0, totals, 1)  # a step passes on a share of what it got
+        self._slots = np.zeros(links.count, np.intp)
         self._lock = threading.Lock()  # for the slots
 
     def has_links(self) -> Flags:
-        return self._lengths[: self._popular_row] > 0
+        linked: Flags = self.links.lengths > 0
+        return linked if self._text is None else linked | (self._text.lengths > 0)
+
+    def popular(self, count: int) -> list[int]:
+        return list(self.links.popular[:count].tolist())
+
+    def authority(self) -> Floats:
+        links = self.links
+        return Flow(links.sources(), links.targets, links.weights.astype(float), links.count).settled()
 
     def related(self, document: int, count: int) -> Ranked:
-        targets, weights = self._row(document)
-        best = np.flatnonzero(weights > 0)[:count]
-        return Ranked(targets[best].tolist(), weights[best].tolist(), ["readers"] * len(best))
+        return self._rank([document], count, steps=1, popular_weight=0)
 
-    def recommend(self, trail: Sequence[int], count: int) -> Ranked:
+    def recommend(self, trail: Sequence[int], count: int, steps: int | None = None) -> Ranked:
         """The trail is oldest first. Its own documents pass activation on, but are not recommended."""
-        seen = np.array(trail, np.intp)
-        targets, amounts = self._follow(seen[-LONGEST_TRAIL:], self._recency[-len(trail) :])
-        reached, passed = targets, amounts
-        with self._lock:
-            for _ in range(self._ranking.spread_steps - 1):
-                totals = self._totals(reached, passed)
-                front = _largest(totals, self._ranking.spread_width)
-                rows = reached[front]
-                reached, passed = self._follow(rows, totals[front] * self._onward[rows])
-                targets, amounts = np.concatenate((targets, reached)), np.concatenate((amounts, passed))
-            scores = self._totals(np.concatenate((targets, seen)), amounts, len(seen))
-        best = _largest(scores, count)
-        best = best[(-scores[best]).argsort(kind="stable")]
-        ranked = Ranked(targets[best].tolist(), scores[best].tolist(), ["readers"] * len(best))
-        if len(best) < count:
-            self._pad(ranked, count, {*trail, *targets.tolist()})
+        ranked = self._rank(trail, count, steps or self._ranking.spread_steps, self._ranking.popular_weight)
+        if len(ranked.documents) < count:
+            self._pad(ranked, count, self._same_as.take(trail))
         return ranked
 
-    def _row(self, row: int) -> tuple[Ints, Floats]:
-        span = slice(self._starts[row], self._starts[row] + self._lengths[row])
-        return self._targets[span], self._weights[span]
+    def _rank(self, trail: Sequence[int], count: int, steps: int, popular_weight: float) -> Ranked:
+        links, seen = self.links, self._same_as.take(trail)
+        rows, activation = seen[-LONGEST_TRAIL:], self._recency[-len(seen) :]
+        # A document is credited to the last of these parts that reaches it.
+        parts = [(links.popular, links.popularity * popular_weight)] if popular_weight else []
+        first_text = len(links.popular) if popular_weight else 0
+        if self._text is not None:
+            parts.append(self._text.follow(rows, activation * self._ranking.text_weight))
+        first_readers = first_text if self._text is None else first_text + len(parts[-1][0])
+        parts.append(links.follow(rows, activation))
+        with self._lock:
+            for _ in range(steps - 1):
+                reached, amounts = parts[-1]
+                totals = self._totals(reached, amounts) if len(rows) > 1 else amounts
+                front = _largest(totals, self._ranking.spread_width)
+                rows = reached.take(front)
+                parts.append(links.follow(rows, totals.take(front) * self._onward.take(rows)))
+            targets = np.concatenate([*(part[0] for part in parts), seen])
+            scores = self._totals(targets, np.concatenate([part[1] for part in parts]))
+        best = _largest(scores, count)
+        best = best.take(scores.take(best).argsort()[::-1])
+        if first_readers:
+            reasons = [
+                READERS if at >= first_readers else TEXT if at >= first_text else POPULAR for at in best.tolist()
+            ]
+        else:
+            reasons = [READERS] * len(best)
+        return Ranked(targets.take(best).tolist(), scores.take(best).tolist(), reasons)
 
-    def _follow(self, rows: Ints, activation: Floats) -> tuple[Ints, Floats]:
-        lengths = self._lengths[rows]
-        entries = spans(self._starts[rows], lengths)
-        amounts = activation.repeat(lengths)
-        amounts *= self._weights[entries]
-        return self._targets[entries].astype(np.intp), amounts
-
-    def _totals(self, targets: Ints, amounts: Floats, ignored: int = 0) -> Floats:
-        """Each document's total, at its last position in `targets`. Those among the last `ignored` get none."""
+    def _totals(self, targets: Ints, amounts: Floats) -> Floats:
+        """Each document's total, at its last position in `targets`. If that lies beyond `amounts`, it is lost."""
         self._slots[targets] = np.arange(len(targets))
-        counted = len(targets) - ignored
-        return totals_by(self._slots[targets[:counted]], amounts, counted)[:counted]
+        return totals_by(self._slots.take(targets[: len(amounts)]), amounts, 0)[: len(amounts)]
 
-    def _pad(self, ranked: Ranked, count: int, taken: set[int]) -> None:
-        below = min(ranked.scores, default=1.0) / 2
-        targets, weights = (column[: count + len(taken)].tolist() for column in self._row(self._popular_row))
-        for document, weight in zip(targets, weights, strict=True):
-            if document not in taken:
+    def _pad(self, ranked: Ranked, count: int, seen: Ints) -> None:
+        taken = {*seen.tolist(), *ranked.documents}
+        targets, weights = self.links.follow(seen[-LONGEST_TRAIL:], self._recency[-len(seen) :])
+        taken.update(targets[weights < 0].tolist())
+        below, enough = min(ranked.scores, default=1.0) / 2, count + len(taken)
+        for document, share in zip(self.popular(enough), self.links.popularity[:enough].tolist(), strict=True):
+            if document not in taken and len(ranked.documents) < count:
                 ranked.documents.append(document)
-                ranked.scores.append(below * weight)
-                ranked.reasons.append("popular")
-                if len(ranked.documents) == count:
-                    return
+                ranked.scores.append(below * share)
+                ranked.reasons.append(POPULAR)
 
 
 def _largest(values: Floats, count: int) -> Ints:
@@ -98,4 +113,4 @@ def _largest(values: Floats, count: int) -> Ints:
     positive = (values > 0).nonzero()[0]
     if len(positive) <= count:
         return positive
-    return positive[values[positive].argpartition(-count)[-count:]]
+    return positive.take(values.take(positive).argpartition(-count)[-count:])

@@ -99,12 +99,16 @@ class Ranking(Section, frozen=True):
     column_power: Annotated[
         float, Meta(ge=0, le=1, description="And by their column's total to this one, which holds back hubs.")
     ] = 0.15
+    trend_power: Annotated[
+        float, Meta(ge=0, le=2, description="Strengths are multiplied by the target's popularity to this power.")
+    ] = 0.0
     neighbours: Annotated[
         int, Meta(ge=1, le=1000, description="The strongest associations per document that activation follows.")
     ] = 100
     trail_decay: Annotated[
         float, Meta(ge=0, le=20, description="How fast a trail's older documents lose their say, per step.")
     ] = 0.5
+    trail_floor: Annotated[float, Meta(ge=0, le=1, description="The say that they never lose.")] = 0.1
     spread_steps: Annotated[int, Meta(ge=1, le=50, description="Steps over which activation spreads.")] = 2
     spread_gain: Annotated[
         float, Meta(ge=0, le=10, description="The weight of each further step against the one before.")
@@ -112,6 +116,13 @@ class Ranking(Section, frozen=True):
     spread_width: Annotated[
         int, Meta(ge=1, le=1000, description="The most active documents, from which each further step starts.")
     ] = 12
+    text_weight: Annotated[
+        float, Meta(ge=0, le=100, description="The weight of likeness in catalogue text, beside what readers did.")
+    ] = 0.1
+    popular_weight: Annotated[
+        float,
+        Meta(ge=0, le=100, description="The weight of popularity in `recommend`. At 0 it only fills short lists."),
+    ] = 0.0
     peer_cap: Annotated[
         float,
         Meta(ge=0, description="What one peer's rows may add to a row here, as a multiple of its own sum. 0: no cap."),
