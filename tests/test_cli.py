@@ -18,15 +18,15 @@ def run(tmp_path, monkeypatch):
 
 def test_the_main_job(run, tmp_path):
     assert "15  learned as visits\n 5  assets" in run("learn", "access.log").output
-    (tmp_path / "catalog.csv").write_text("document,title\n/b,[bold]Tides\x1b[2J\n")
-    assert run("catalog", "import", "catalog.csv").output == "Imported 1 document.\n"
+    (tmp_path / "catalog.csv").write_text("document,title\n/b,[bold]Tides\x1b[2J\n/c,\n")
+    assert run("catalog", "import", "catalog.csv").output == "Imported 2 documents.\n"
     assert "[bold]Tides [2J" in run("related", "/a").output
     assert json.loads(run("recommend", "/a", "/b", "--json", P2PAGENT_SITE_URL="https://r.example").output) == {
         "results": [{"document": "/c", "url": "https://r.example/c", "title": "/c", "peer": None, "reason": "readers"}]
     }
     assert "Nothing yet" in run("related", "/a", P2PAGENT_MIN_READERS="9").output
     status = json.loads(run("status", "--json").output)
-    assert (status["documents"], status["catalogued"], status["associations"]) == (3, 1, 3)
+    assert (status["documents"], status["catalogued"], status["associations"]) == (3, 2, 3)
     assert "the latest: 2023-11-14 22:15 UTC" in run("status").output
 
 

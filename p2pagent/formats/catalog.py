@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from p2pagent.documents.dois import doi_in
 from p2pagent.documents.ids import MAX_ID_LENGTH
 from p2pagent.errors import UserError
 from p2pagent.formats.files import FilePath, open_input
@@ -16,6 +17,7 @@ from p2pagent.formats.tables import find_header
 from p2pagent.settings.serving import is_web_url
 
 MAX_RECORD_CHARACTERS = 16 << 20  # the full text of a long book
+_YES_OR_NO = dict.fromkeys(("true", "yes", "1", "x"), True) | dict.fromkeys(("false", "no", "0", ""), False)
 
 
 class Record(msgspec.Struct):
@@ -24,6 +26,10 @@ class Record(msgspec.Struct):
     text: str = ""
     subjects: list[str] = []
     url: str = ""
+    doi: str = ""
+    collections: list[str] = []
+    aliases: list[str] = []  # other ids or addresses of the same item
+    withdrawn: bool = False
 
 
 def read_catalog(path: FilePath) -> Iterator[Record]:
@@ -77,14 +83,18 @@ def _record(fields: dict[str, Any], where: str) -> Record:
     for name in ("document", "title"):
         if type(given.get(name)) is int:
             given[name] = str(given[name])
-    if isinstance(subjects := given.get("subjects"), str):
-        given["subjects"] = [subject.strip() for subject in re.split(r"[;|]+", subjects) if subject.strip()]
+    for name in ("subjects", "collections", "aliases"):
+        if isinstance(cell := given.get(name), str):
+            given[name] = [part.strip() for part in re.split(r"[;|]+", cell) if part.strip()]
+    if isinstance(cell := given.get("withdrawn"), str | int):
+        given["withdrawn"] = _YES_OR_NO.get(str(cell).strip().lower(), cell)
     try:
         record = msgspec.convert(given, Record)
     except msgspec.ValidationError as error:
         cause = str(error).replace("`", "").replace("$.", "")
         raise UserError(f"{where} is not a catalogue record: {cause}.") from None
     record.document, record.url = record.document.strip(), record.url.strip()
+    record.doi = doi_in(record.doi)
     record.title = " ".join(record.title.split())[:1000]
     if not 0 < len(record.document) <= MAX_ID_LENGTH or "\0" in record.document:
         raise UserError(f"{where} needs a document id of 1 to {MAX_ID_LENGTH} characters.")

@@ -17,9 +17,11 @@ def import_records(database: Database, records: Iterable[Record]) -> int:
     with database.transaction():
         while part := list(islice(remaining, _RECORDS_AT_ONCE)):
             numbers = documents.numbers([record.document for record in part])
-            numbered = list(zip(numbers, part, strict=True))
-            documents.describe((record.title, record.url, number) for number, record in numbered)
-            documents.save_texts((number, record.text, as_json(record.subjects)) for number, record in numbered)
+            latest = dict(zip(numbers, part, strict=True))
+            public = [(number, record) for number, record in latest.items() if not record.withdrawn]
+            documents.describe((r.title, r.url, r.doi, "\n".join(r.collections), number) for number, r in public)
+            documents.save_texts((number, record.text, as_json(record.subjects)) for number, record in public)
+            documents.withdraw([number for number, record in latest.items() if record.withdrawn])
             RowStore(database).touch(numbers)
             imported.update(numbers)
     return len(imported)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from p2pagent.documents.dois import MAX_DOI_LENGTH
 from p2pagent.documents.ids import MAX_ID_LENGTH
 from p2pagent.documents.visits import MAX_RATING
 from p2pagent.network.messages import Link, Title
@@ -11,6 +12,7 @@ from p2pagent.network.wire import Id, Message, Nonce
 from p2pagent.settings.section import DAY
 
 MAX_ITEMS = 1000  # in any one list of a hand-off message
+PUBLISHED_CHARACTERS = 1000  # of a document's text: most of an abstract
 
 DocumentName = Annotated[str, Meta(min_length=1, max_length=MAX_ID_LENGTH, pattern=r"^[^\x00]*\Z")]
 Time = Annotated[float, Meta(ge=0, le=0xFFFFFFFF)]
@@ -65,6 +67,8 @@ class PublishedRow(Struct, frozen=True, array_like=True):
     popularity: Weight
     targets: list[Annotated[int, Meta(ge=0)]]  # positions in the page's `targets`
     weights: list[Weight]
+    text: Annotated[str, Meta(max_length=PUBLISHED_CHARACTERS)] = ""
+    doi: Annotated[str, Meta(max_length=MAX_DOI_LENGTH)] = ""
 
 
 class Rows(Message, frozen=True, tag="rows"):
@@ -74,6 +78,7 @@ class Rows(Message, frozen=True, tag="rows"):
     targets: list[tuple[Id, DocumentName]]
     restart: bool = False  # what was published before no longer holds
     more: bool = False
+    withdrawn: tuple[DocumentName, ...] = ()
 
     def __post_init__(self) -> None:
         for row in self.rows:

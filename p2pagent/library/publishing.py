@@ -8,8 +8,9 @@ import numpy as np
 
 from p2pagent.associations.arrays import Ints, changes, rank_in_run, strongest_first
 from p2pagent.associations.sums import MANY_READERS, Sums, added, pruned
+from p2pagent.documents.dois import doi_in
 from p2pagent.library.memory import Memory
-from p2pagent.library.messages import AskRows, PublishedRow, Rows
+from p2pagent.library.messages import PUBLISHED_CHARACTERS, AskRows, PublishedRow, Rows
 from p2pagent.library.shelf import absolute_url
 from p2pagent.network.envelope import CLOCK_TOLERANCE
 from p2pagent.network.wire import encode
@@ -46,8 +47,8 @@ class Publishing:
 
     def _page_for(self, asker: Peer, question: AskRows) -> Rows:
         groups = sorted(group for group, roster in self._node.directory.rosters.items() if asker.id in roster.members)
-        settings = self._settings
-        terms = hashlib.sha256(encode([settings.ranking.min_readers, settings.serving.site_url, groups])).digest()[:8]
+        floor, has_catalog = self._settings.ranking.min_readers, self._documents.has_catalog()
+        terms = hashlib.sha256(encode([floor, self._settings.serving.site_url, groups, has_catalog])).digest()[:8]
         continues = len(question.cursor) == _CURSOR.size and question.cursor.startswith(terms)
         position = _CURSOR.unpack(question.cursor)[1:] if continues else (0, 0)
         if position[0] > self._memory.rows.revision() or position[1] >> 32:  # as after a restore from a backup
@@ -56,23 +57,25 @@ class Publishing:
         while True:
             changed = self._memory.rows.changed_since(position[0], position[1], limit)
             time = self._memory.clock // DAY * DAY + DAY  # the exact time would be that of someone's visit
-            rows, targets = self._published([document for _, document in changed], asker.id, time)
+            rows, targets, gone = self._published([document for _, document in changed], asker.id, time, has_catalog)
             cursor = _CURSOR.pack(terms, *(changed[-1] if changed else position))
-            page = Rows(cursor, time, rows, targets, restart=not continues, more=len(changed) == limit)
+            page = Rows(cursor, time, rows, targets, restart=not continues, more=len(changed) == limit, withdrawn=gone)
             if limit == 1 or len(encode(page)) <= MAX_BODY_BYTES:
                 return page
             limit = max(1, limit // 4)
 
     def _published(
-        self, numbers: Sequence[int], asker: str, time: float
-    ) -> tuple[list[PublishedRow], list[tuple[str, str]]]:
+        self, numbers: Sequence[int], asker: str, time: float, has_catalog: bool
+    ) -> tuple[list[PublishedRow], list[tuple[str, str]], tuple[str, ...]]:
         sums = self._memory.rows.read(numbers)
         sums = sums.where(sums.readers() >= self._settings.ranking.min_readers)
         documents = self._documents.get([*numbers, *np.unique(sums.target).tolist()])
         directory = self._node.directory
         peers = {document.peer for document in documents.values()}
         visible = {peer for peer in peers if peer == LOCAL or directory.share_a_group(peer, asker)}
-        sums = sums.where(np.isin(sums.target, [n for n, document in documents.items() if document.peer in visible]))
+        kept_back = {n for n, found in documents.items() if found.peer == LOCAL and not found.may_be_shown(has_catalog)}
+        allowed = [n for n, document in documents.items() if document.peer in visible and n not in kept_back]
+        sums = sums.where(np.isin(sums.source, allowed) & np.isin(sums.target, allowed))
 
         weights, own = sums.weight_at(time, self._memory.rule), sums.source == sums.target
         popularity = dict(zip(sums.source[own].tolist(), weights[own].tolist(), strict=True))
@@ -80,31 +83,39 @@ class Publishing:
         order = strongest_first(pairs.source, weights)[rank_in_run(changes(pairs.source)) < PUBLISHED_PER_ROW]
         source, weights = pairs.source[order], weights[order]
         targets, positions = np.unique(pairs.target[order], return_inverse=True)
-        rows = []
+        rows, texts = [], self._documents.excerpts(numbers, PUBLISHED_CHARACTERS)
         for number in numbers:
-            if (document := documents[number]).listed or number in popularity:
+            if number not in kept_back and ((document := documents[number]).listed or number in popularity):
                 span = slice(np.searchsorted(source, number), np.searchsorted(source, number, "right"))
                 url = absolute_url(document, self._settings.serving.site_url) or ""
-                entries = positions[span].tolist(), weights[span].tolist()
+                entries = positions[span].tolist(), weights[span].tolist(), texts.get(number, ""), document.doi
                 rows.append(PublishedRow(document.name, url, document.title, popularity.get(number, 0.0), *entries))
-        return rows, [(documents[n].peer or self._node.id, documents[n].name) for n in targets.tolist()]
+        gone = tuple(documents[n].name for n in numbers if documents[n].withdrawn or documents[n].hidden)
+        return rows, [(documents[n].peer or self._node.id, documents[n].name) for n in targets.tolist()], gone
 
     def _keep(self, peer: str, page: Rows) -> bool:
         with self._node.database.transaction():
             if not self._node.directory.peer(peer) or self._documents.count(peer) > MAX_PEER_DOCUMENTS:
                 return False
             if page.restart and self._positions.subscription(peer):
-                self._documents.unlist(peer)
-                self._memory.rows.delete(self._documents.numbers_of(peer))
+                self._withdraw(self._documents.numbers_of(peer))
+            self._withdraw(list(filter(None, self._documents.find(page.withdrawn, peer))))
             if page.rows:
                 numbers = self._documents.numbers([row.document for row in page.rows], peer)
+                numbered = list(zip(numbers, page.rows, strict=True))
                 self._documents.describe(
-                    (row.title, row.url if is_web_url(row.url) else "", number)
-                    for row, number in zip(page.rows, numbers, strict=True)
+                    (row.title, row.url if is_web_url(row.url) else "", doi_in(row.doi), "", number)
+                    for number, row in numbered
                 )
+                self._documents.save_texts((number, row.text, "[]") for number, row in numbered)
                 self._memory.rows.write(numbers, self._sums_in(page, numbers))
             self._positions.save_subscription(peer, page.cursor)
             return True
+
+    def _withdraw(self, numbers: list[int]) -> None:
+        if numbers:
+            self._documents.withdraw(numbers)
+            self._memory.rows.delete(numbers)
 
     def _sums_in(self, page: Rows, numbers: list[int]) -> Sums:
         known = self._target_numbers(page.targets)

@@ -1,4 +1,4 @@
-"""The documents that an agent can name, held in memory: what each is called, and where it is."""
+"""The documents that an agent can name, held in memory: what each is called, where it is, and if it may be shown."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
+from p2pagent.documents.dois import doi_in
 from p2pagent.documents.ids import DocumentIds, Located
 from p2pagent.network.changes import Card
 from p2pagent.settings import Settings
@@ -28,10 +29,23 @@ def absolute_url(document: Document, site_url: str) -> str | None:
 
 
 class Shelf:
-    """Arrays and lists are indexed by document number."""
+    """Arrays and lists are indexed by document number.
 
-    def __init__(self, documents: Sequence[Document], peers: Mapping[str, Card], settings: Settings) -> None:
+    `listed` says what may be shown. `owner` is 0 for a local document. `same_as` is the one copy to show of the
+    documents that share a DOI, and otherwise the number itself.
+    """
+
+    def __init__(
+        self,
+        documents: Sequence[Document],
+        peers: Mapping[str, Card],
+        settings: Settings,
+        aliases: Mapping[str, int] | None = None,
+        pins: Mapping[int, list[int]] | None = None,
+    ) -> None:
         self.peers = peers
+        self.pins = pins or {}
+        self.within_collection = settings.repository.within_collection
         self._site_url = settings.serving.site_url
         self._ids = DocumentIds(settings.logs)
         self._documents = {document.number: document for document in documents}
@@ -40,24 +54,33 @@ class Shelf:
         local = [document for document in documents if document.peer == LOCAL]
         remote = [document for document in documents if document.listed and document.peer in peers]
         self._by_name = {document.name: document.number for document in (*reversed(remote), *local)}
+        self._by_name.update(aliases or {})
+
+        self.has_catalog = any(document.listed or document.withdrawn for document in local)
+        shown = [document for document in (*local, *remote) if document.may_be_shown(self.has_catalog)]
         self.listed = np.zeros(size, bool)
-        self.listed[[document.number for document in (*local, *remote)]] = True
+        self.listed[[document.number for document in shown]] = True
         owners = {peer: position for position, peer in enumerate(peers, 1)}
         self.owner = np.full(size, len(peers) + 1, np.int32)
         self.owner[[document.number for document in local]] = 0
         self.owner[[document.number for document in remote]] = [owners[document.peer] for document in remote]
+        self._by_doi = {document.doi: document.number for document in reversed(shown) if document.doi}
+        copies = [document for document in shown if document.doi]
+        self.same_as = np.arange(size)
+        self.same_as[[document.number for document in copies]] = [self._by_doi[document.doi] for document in copies]
 
     @classmethod
     def load(cls, database: Database, peers: Mapping[str, Card], settings: Settings) -> Self:
-        return cls(DocumentStore(database).every(), peers, settings)
+        store = DocumentStore(database)
+        return cls(store.every(), peers, settings, store.aliases(), store.pins())
 
     def find(self, name: str) -> int | None:
-        """By id or URL. Where a peer uses the same id as this agent, the local document is meant."""
+        """By id, URL or DOI. Where a peer uses the same id as this agent, the local document is meant."""
         if number := self._by_name.get(name):
             return number
         if "/" not in name:
             return None
-        if number := self._by_url.get(name):
+        if number := self._by_url.get(name) or self._by_doi.get(doi_in(name)):
             return number
         located = self._ids.locate(name)
         foreign = self._site_url and not name.startswith(("/", origin_of(self._site_url) + "/"))
@@ -69,7 +92,11 @@ class Shelf:
     def _by_url(self) -> dict[str, int]:
         named = sorted(np.flatnonzero(self.listed).tolist(), key=lambda number: self.owner[number] == 0)
         by_url = {url: number for number in named if (url := self.label(number)[1])}
-        return by_url | {d.url: d.number for d in self._documents.values() if d.peer == LOCAL and d.url}
+        local = (document for document in self._documents.values() if document.peer == LOCAL and document.url)
+        return by_url | {document.url: self._by_name[document.name] for document in local}
+
+    def collections_of(self, number: int) -> set[str]:
+        return set(self._documents[number].collections.splitlines())
 
     def label(self, number: int) -> Label:
         if (label := self._labels[number]) is None:

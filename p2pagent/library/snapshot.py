@@ -1,6 +1,6 @@
 """Everything that answers are made from, in memory and unchanging."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
@@ -8,6 +8,11 @@ from p2pagent.associations.spreading import Ranked, Spreader
 from p2pagent.library.shelf import Shelf
 
 NOTHING = Ranked([], [], [])
+_TO_CHOOSE_FROM = 200  # further results, where some will be left out
+
+
+def ranked_of(entries: Sequence[tuple[int, float, str]]) -> Ranked:
+    return Ranked(*map(list, zip(*entries, strict=True))) if entries else NOTHING
 
 
 class Result(msgspec.Struct, frozen=True, gc=False):
@@ -36,12 +41,32 @@ class Snapshot:
         self.spreader = spreader
 
     def related(self, document: str, count: int) -> Ranked:
-        number = self.shelf.find(document)
-        return self.spreader.related(number, count) if number else NOTHING
+        """What the operator pinned comes first."""
+        if not (number := self.shelf.find(document)):
+            return NOTHING
+        if not (self.shelf.within_collection or number in self.shelf.pins):
+            return self.spreader.related(number, count)
+        ranked = self._within_collection(number, self.spreader.related(number, count + _TO_CHOOSE_FROM))
+        pinned = [target for target in self.shelf.pins.get(number, ()) if self.shelf.listed[target]]
+        top = max(ranked.scores, default=1.0)
+        rest = [entry for entry in zip(*ranked, strict=True) if entry[0] not in pinned]
+        return ranked_of([*((target, top, "pinned") for target in pinned), *rest][:count])
 
-    def recommend(self, documents: Iterable[str], count: int) -> Ranked:
-        trail = list(filter(None, map(self.shelf.find, documents)))
-        return self.spreader.recommend(trail, count) if trail else NOTHING
+    def recommend(self, documents: Iterable[str], count: int, steps: int | None = None) -> Ranked:
+        if not (trail := list(filter(None, map(self.shelf.find, documents)))):
+            return NOTHING
+        if not self.shelf.within_collection:
+            return self.spreader.recommend(trail, count, steps)
+        ranked = self._within_collection(trail[-1], self.spreader.recommend(trail, count + _TO_CHOOSE_FROM, steps))
+        return ranked_of(list(zip(*ranked, strict=True))[:count])
+
+    def may_follow(self, source: int, target: int) -> bool:
+        """False if lists keep within a collection, and the target is in none of the source's."""
+        own = self.shelf.within_collection and self.shelf.collections_of(source)
+        return not own or not own.isdisjoint(self.shelf.collections_of(target))
+
+    def _within_collection(self, source: int, ranked: Ranked) -> Ranked:
+        return ranked_of([entry for entry in zip(*ranked, strict=True) if self.may_follow(source, entry[0])])
 
     def count_local_lists(self) -> int:
         return int((self.spreader.has_links() & (self.shelf.owner == 0)).sum())

@@ -36,3 +36,7 @@ class Logs(Section, frozen=True):
 
 class Repository(Section, frozen=True):
     """The catalogue and the widget"""
+
+    within_collection: Annotated[
+        bool, Meta(description="List only documents of the same journal or collection, for a document that is in one.")
+    ] = False

@@ -14,7 +14,14 @@ class Document(NamedTuple):
     name: str
     url: str
     title: str
-    listed: bool
+    listed: bool  # in the catalogue here, or published by its peer
+    doi: str = ""
+    collections: str = ""  # one a line
+    withdrawn: bool = False
+    hidden: bool = False
+
+    def may_be_shown(self, has_catalog: bool) -> bool:
+        return not self.hidden and bool(self.listed or (self.peer == LOCAL and not has_catalog))
 
 
 class DocumentStore:
@@ -26,6 +33,10 @@ class DocumentStore:
 
     def has_any(self) -> bool:
         return self._db.value("SELECT 1 FROM documents WHERE peer = ? LIMIT 1", LOCAL) is not None
+
+    def has_catalog(self) -> bool:
+        sql = "SELECT 1 FROM documents INDEXED BY catalogued WHERE peer = ? AND (listed OR withdrawn) LIMIT 1"
+        return self._db.value(sql, LOCAL) is not None
 
     def count_listed(self) -> dict[str, int]:
         return dict(self._db.rows("SELECT peer, count(*) FROM documents WHERE listed GROUP BY peer"))
@@ -53,17 +64,55 @@ class DocumentStore:
         )
         return [number or new[name] for name, number in zip(names, found, strict=True)]
 
-    def describe(self, rows: Iterable[tuple[str, str, int]]) -> None:
-        """List documents, given as (title, url, number). An empty URL leaves the known one."""
+    def describe(self, rows: Iterable[tuple[str, str, str, str, int]]) -> None:
+        """List documents, given as (title, url, doi, collections, number). An empty URL leaves the known one."""
         self._db.execute_many(
-            "UPDATE documents SET listed = 1, title = ?, url = coalesce(nullif(?, ''), url) WHERE number = ?", rows
+            "UPDATE documents SET listed = 1, withdrawn = 0, title = ?, url = coalesce(nullif(?, ''), url), doi = ?,"
+            " collections = ? WHERE number = ?",
+            rows,
         )
 
     def save_texts(self, rows: Iterable[tuple[int, str, str]]) -> None:
-        self._db.execute_many("INSERT OR REPLACE INTO texts VALUES (?, ?, ?)", rows)
+        self._db.execute_many(
+            "INSERT INTO texts VALUES (?1, ?2, ?3)"
+            " ON CONFLICT DO UPDATE SET text = ?2, subjects = ?3 WHERE (text, subjects) != (?2, ?3)",
+            rows,
+        )
 
-    def unlist(self, peer: str) -> None:
-        self._db.execute("UPDATE documents SET listed = 0, title = '', url = '' WHERE peer = ?", peer)
+    def excerpts(self, numbers: Sequence[int], characters: int) -> dict[int, str]:
+        sql = f"SELECT document, substr(text, 1, ?) FROM texts WHERE document {_AMONG}"
+        return dict(self._db.rows(sql, characters, as_json(numbers)))
+
+    def withdraw(self, numbers: Sequence[int]) -> None:
+        """Their ids stay, since rows and trails hold their numbers."""
+        blank = "listed = 0, withdrawn = 1, title = '', url = '', doi = '', collections = ''"
+        self._db.execute(f"UPDATE documents SET {blank} WHERE number {_AMONG}", as_json(numbers))
+        self._db.execute(f"DELETE FROM texts WHERE document {_AMONG}", as_json(numbers))
+
+    def hide(self, number: int, hidden: bool) -> None:
+        self._db.execute("UPDATE documents SET hidden = ? WHERE number = ?", hidden, number)
+
+    def hidden(self) -> list[int]:
+        return self._db.column("SELECT number FROM documents WHERE hidden")
+
+    def pin(self, source: int, target: int, pinned: bool) -> None:
+        sql = (
+            "INSERT OR IGNORE INTO pins VALUES (?, ?)" if pinned else "DELETE FROM pins WHERE (source, target) = (?, ?)"
+        )
+        self._db.execute(sql, source, target)
+
+    def pins(self) -> dict[int, list[int]]:
+        pins: dict[int, list[int]] = {}
+        for source, target in self._db.rows(
+            "SELECT source, target FROM pins JOIN documents ON number = target ORDER BY pins.rowid"
+        ):
+            pins.setdefault(source, []).append(target)
+        return pins
+
+    def aliases(self, names: Sequence[str] | None = None) -> dict[str, int]:
+        if names is None:
+            return dict(self._db.rows("SELECT name, document FROM aliases"))
+        return dict(self._db.rows(f"SELECT name, document FROM aliases WHERE name {_AMONG}", as_json(names)))
 
     def numbers_of(self, peer: str) -> list[int]:
         return self._db.column("SELECT number FROM documents WHERE peer = ?", peer)
@@ -79,11 +128,12 @@ class DocumentStore:
         self._db.execute("DELETE FROM documents WHERE peer = ?", peer)
 
     def get(self, numbers: Sequence[int]) -> dict[int, Document]:
-        sql = f"{_SELECT} WHERE number IN (SELECT value FROM json_each(?))"
+        sql = f"{_SELECT} WHERE number {_AMONG}"
         return {row[0]: Document._make(row) for row in self._db.rows(sql, as_json(numbers))}
 
     def every(self) -> list[Document]:
         return list(map(Document._make, self._db.rows(_SELECT)))
 
 
-_SELECT = "SELECT number, peer, name, url, title, listed FROM documents"
+_SELECT = f"SELECT {', '.join(Document._fields)} FROM documents"
+_AMONG = "IN (SELECT value FROM json_each(?))"

@@ -5,7 +5,7 @@ from p2pagent.library import publishing
 from p2pagent.library.catalog import import_records
 from p2pagent.library.messages import AskRows, PublishedRow, Rows
 from p2pagent.network.messages import AskRelated, Related
-from tests.support.network import NOW, read, related
+from tests.support.network import NOW, dump, read, related
 
 
 def ask(asker, answerer, question, answer):
@@ -93,3 +93,55 @@ def test_a_member_can_ask_what_goes_with_some_urls(network):
     a, b = crossing(network)
     answer = ask(a, b, AskRelated(("https://b.example/b1", "https://elsewhere.example/b2")), Related)
     assert [(found.url, found.title) for found in answer.documents] == [("https://b.example/b2", "Second at B")]
+
+
+def test_texts_and_dois_are_published_and_one_copy_is_shown(network):
+    a, b = network.group("a", "b")
+    import_records(b.database, [Record("/b1", "Theirs", "x" * 1500, doi="10.1234/same"), Record("/b2", "Other")])
+    network.refresh()
+    import_records(a.database, [Record("/a1", "Ours", doi="10.1234/same")])
+    shelf = a.snapshot().shelf
+    ours, theirs, other = map(shelf.find, ["/a1", "/b1", "/b2"])
+    assert a.database.value("SELECT text FROM texts WHERE document = ?", theirs) == "x" * 1000
+    assert shelf.same_as[[ours, theirs, other]].tolist() == [ours, ours, other]
+    assert shelf.find("https://doi.org/10.1234/SAME") == ours
+
+
+def test_the_text_revision_rises_only_with_titles_texts_and_listings(network):
+    a, b = network.group("a", "b")
+    seen = [(0, 0)]
+
+    def rose(*records):
+        import_records(b.database, records)
+        network.refresh()
+        seen.append(tuple(agent.database.fact("text_revision", 0) for agent in (a, b)))
+        return [after > before for before, after in zip(*seen[-2:], strict=True)]
+
+    assert rose(Record("/1", "Title", "Text")) == [True, True]
+    for reader in "xy":
+        read(b, reader, ["/1", "/2"])
+    assert rose(Record("/1", "Title", "Text")) == [False, False]
+    assert rose(Record("/1", "Title", "New")) == [True, True]
+    assert rose(Record("/1", "New", "New")) == [True, True]
+    assert rose(Record("/1", withdrawn=True)) == [True, True]
+    assert rose(Record("/1", withdrawn=True)) == [False, False]
+
+
+def test_a_withdrawn_item_disappears_here_and_at_peers(network):
+    a, b = crossing(network)
+    import_records(b.database, [Record("/b1", withdrawn=True)])
+    network.refresh()
+    assert "/b1" not in related(a, "/a1") + related(b, "/b2")
+    assert "First at B" not in str(dump(a.database))
+
+
+def test_a_first_catalogue_takes_back_what_is_not_in_it(network):
+    a, b = network.group("a", "b")
+    for reader in "xyz":
+        read(b, reader, ["/b1", "/search", "/b2"])
+    network.refresh()
+    assert "/search" in related(a, "/b1")
+    import_records(b.database, [Record("/b1", "First"), Record("/b2", "Second")])
+    network.refresh()
+    assert related(a, "/b1") == related(b, "/b1") == ["/b2"]
+    assert "/search" not in str(ask(a, b, AskRows(), Rows))

@@ -8,6 +8,7 @@ from aiohttp import web
 from p2pagent.web.library.service import LibraryService
 
 MAX_RESULTS = 100
+MAX_STEPS = 50
 _CACHED_ANSWERS = 200_000  # about 150 MB at most
 _HEADERS = {
     "Content-Type": "application/json",
@@ -45,7 +46,8 @@ class Answers:
 
     async def _recommend(self, request: web.Request) -> web.Response:
         snapshot = self._service.snapshot
-        ranked = snapshot.recommend(_documents(request), _count(request))
+        steps = _whole_number(request, "steps", MAX_STEPS) if "steps" in request.query else None
+        ranked = snapshot.recommend(_documents(request), _count(request), steps)
         return web.Response(body=_encode({"results": snapshot.public_results(ranked)}), headers=_HEADERS)
 
     async def _widget(self, request: web.Request) -> web.Response:
@@ -74,7 +76,11 @@ def _documents(request: web.Request) -> list[str]:
 
 
 def _count(request: web.Request) -> int:
-    text = request.query.get("n", "5")
-    if text.isascii() and text.isdigit() and len(text) < 4 and 1 <= int(text) <= MAX_RESULTS:
+    return _whole_number(request, "n", MAX_RESULTS) if "n" in request.query else 5
+
+
+def _whole_number(request: web.Request, name: str, highest: int) -> int:
+    text = request.query[name]
+    if text.isascii() and text.isdigit() and len(text) < 4 and 1 <= int(text) <= highest:
         return int(text)
-    raise bad_request(f"n must be a whole number from 1 to {MAX_RESULTS}.")
+    raise bad_request(f"{name} must be a whole number from 1 to {highest}.")

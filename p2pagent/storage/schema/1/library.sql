@@ -6,14 +6,47 @@ CREATE TABLE documents (
     url TEXT NOT NULL DEFAULT '',
     title TEXT NOT NULL DEFAULT '',
     listed INTEGER NOT NULL DEFAULT 0, -- in the catalogue here, or published by its peer
+    doi TEXT NOT NULL DEFAULT '',
+    collections TEXT NOT NULL DEFAULT '', -- one a line
+    withdrawn INTEGER NOT NULL DEFAULT 0, -- by the catalogue
+    hidden INTEGER NOT NULL DEFAULT 0, -- by the operator
     UNIQUE (peer, name)
 );
+CREATE INDEX catalogued ON documents (peer) WHERE listed OR withdrawn;
+
+-- Other ids of a local document: its handle, its files, its address.
+CREATE TABLE aliases (name TEXT PRIMARY KEY, document INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX aliases_by_document ON aliases (document);
+
+-- The operator puts the target at the top of the source's list, in the order of pinning.
+CREATE TABLE pins (source INTEGER NOT NULL, target INTEGER NOT NULL, UNIQUE (source, target));
+
+-- How often the widget's list on the source's page showed the target, and how often it was clicked there.
+CREATE TABLE exposure (
+    source INTEGER NOT NULL,
+    target INTEGER NOT NULL,
+    shown INTEGER NOT NULL,
+    clicks INTEGER NOT NULL,
+    PRIMARY KEY (source, target)
+) WITHOUT ROWID;
 
 CREATE TABLE texts (
     document INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE,
     text TEXT NOT NULL,
     subjects TEXT NOT NULL -- a JSON list
 );
+
+-- The fact text_revision rises when a title, a text or a listing changes, and only then.
+CREATE VIEW text_changes AS SELECT 1;
+CREATE TRIGGER text_revised INSTEAD OF INSERT ON text_changes BEGIN
+    INSERT INTO facts VALUES ('text_revision', 1) ON CONFLICT DO UPDATE SET value = value + 1;
+END;
+CREATE TRIGGER listing_changed AFTER UPDATE ON documents
+WHEN (old.title, old.listed, old.doi, old.withdrawn, old.hidden) != (new.title, new.listed, new.doi, new.withdrawn, new.hidden)
+BEGIN INSERT INTO text_changes VALUES (1); END;
+CREATE TRIGGER listing_deleted AFTER DELETE ON documents WHEN old.listed BEGIN INSERT INTO text_changes VALUES (1); END;
+CREATE TRIGGER text_added AFTER INSERT ON texts BEGIN INSERT INTO text_changes VALUES (1); END;
+CREATE TRIGGER text_changed AFTER UPDATE ON texts BEGIN INSERT INTO text_changes VALUES (1); END;
 
 -- A local document's row of sums, or the row that a peer's document has published.
 CREATE TABLE rows (document INTEGER PRIMARY KEY, revision INTEGER NOT NULL, entries BLOB NOT NULL);
