@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from p2pagent.api.session import Session
 from p2pagent.documents.visits import Fate
@@ -15,7 +16,12 @@ from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.catalog import import_records
 from p2pagent.library.snapshot import Result, Snapshot
 from p2pagent.library.status import Status, status_of
+from p2pagent.library.texts import refresh_text_links
 
+if TYPE_CHECKING:
+    from p2pagent.library.tuning import Tuned
+
+Progress = Callable[[float, float], None]
 _FRESH_SECONDS = 1.0  # how soon what another process learned shows here
 
 
@@ -28,7 +34,7 @@ class Library(Session):
     def agent(self) -> LibraryAgent:
         return LibraryAgent(self.membership, self.home.settings)
 
-    def learn(self, *paths: FilePath, progress: Callable[[float, float], None] = lambda *_: None) -> dict[str, int]:
+    def learn(self, *paths: FilePath, progress: Progress = lambda *_: None) -> dict[str, int]:
         """Learn access logs and visit tables, all or none. Returns how many lines went where."""
         from p2pagent.logs.sources import batches, recognise  # polars is slow to import
 
@@ -62,11 +68,18 @@ class Library(Session):
         snapshot = self._snapshot()
         return snapshot.results(snapshot.related(document, _checked_count(n)))
 
-    def recommend(self, documents: Iterable[str], n: int = 5) -> list[Result]:
+    def recommend(self, documents: Iterable[str], n: int = 5, steps: int | None = None) -> list[Result]:
         """What to read after a trail of documents, given oldest first. Unknown ones are passed over."""
         snapshot = self._snapshot()
         trail = [documents] if isinstance(documents, str) else documents
-        return snapshot.results(snapshot.recommend(trail, _checked_count(n)))
+        return snapshot.results(snapshot.recommend(trail, _checked_count(n), steps))
+
+    def tune(self, progress: Progress = lambda *_: None) -> "Tuned":
+        """Search for better settings on the kept trails, and adopt them if they win on trails not searched on."""
+        from p2pagent.library.tuning import tune
+
+        self._checked = float("-inf")
+        return tune(self.agent, progress)
 
     def status(self) -> Status:
         return status_of(self.agent)
@@ -74,6 +87,7 @@ class Library(Session):
     def _snapshot(self) -> Snapshot:
         if self.agent.latest and time.monotonic() < self._checked + _FRESH_SECONDS:
             return self.agent.latest
+        refresh_text_links(self.agent.database)
         snapshot = self.agent.snapshot()
         self._checked = time.monotonic()
         return snapshot

@@ -17,7 +17,9 @@ def settings(home: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"settings": values})
     else:
-        rows = ([name, toml_value(value), "you" if name in opened.given else ""] for name, value in values.items())
+        rows = (
+            [name, toml_value(value), "you" if name in opened.settings.given else ""] for name, value in values.items()
+        )
         print_table(["setting", "value", "set by"], rows)
 
 

@@ -5,6 +5,7 @@ Each local row equals its settled part plus what the rule makes of the kept trai
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,6 +15,7 @@ from p2pagent.associations.rule import coactivation, difference
 from p2pagent.associations.sums import Sums, added, pruned
 from p2pagent.associations.trails import NO_TRAILS, Trails
 from p2pagent.settings import Settings
+from p2pagent.settings.library import Rule
 from p2pagent.settings.section import DAY
 from p2pagent.storage.database import Database
 from p2pagent.storage.documents import LOCAL, DocumentStore
@@ -29,11 +31,30 @@ class Memory:
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self._db = database
-        self.rule, self._keeping = settings.rule, settings.keeping
+        self._untuned, self._keeping = settings, settings.keeping
+        self._in_force = (b"{}", settings)
         self.trails = TrailStore(database)
         self.rows, self._settled = RowStore(database), RowStore(database, "settled")
         self._documents = DocumentStore(database)
-        self._recipe = msgspec.json.encode([self.rule, self._keeping.row_limit, self._keeping.prune])
+
+    @property
+    def tuned(self) -> dict[str, Any]:
+        return msgspec.json.decode(self._db.fact("tuned", b"{}"), type=dict[str, Any])
+
+    @property
+    def settings(self) -> Settings:
+        """With what tuning has found, which another process may have done a moment ago."""
+        if (tuned := self._db.fact("tuned", b"{}")) != self._in_force[0]:
+            self._in_force = (tuned, self._untuned.suggested(msgspec.json.decode(tuned)))
+        return self._in_force[1]
+
+    @property
+    def rule(self) -> Rule:
+        return self.settings.rule
+
+    @property
+    def _recipe(self) -> bytes:
+        return msgspec.json.encode([self.rule, self._keeping.row_limit, self._keeping.prune])
 
     @property
     def clock(self) -> float:

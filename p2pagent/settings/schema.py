@@ -28,9 +28,17 @@ class Settings(msgspec.Struct, frozen=True):
     forwarding: Forwarding = Forwarding()
     personal: Personal = Personal()
     maps: Maps = Maps()
+    given: frozenset[str] = frozenset()  # the names that the user set
 
     def updated(self, values: Mapping[str, Any]) -> Self:
-        """These settings with some changed, by flat name."""
+        """These settings with some set by the user, by flat name."""
+        return msgspec.structs.replace(self._changed(values), given=self.given.union(values))
+
+    def suggested(self, values: Mapping[str, Any]) -> Self:
+        """These settings with some changed, except those that the user set."""
+        return self._changed({name: value for name, value in values.items() if name not in self.given})
+
+    def _changed(self, values: Mapping[str, Any]) -> Self:
         changed: dict[str, dict[str, Any]] = {}
         for name, value in values.items():
             if name not in KNOWN:
@@ -75,6 +83,7 @@ class Setting(NamedTuple):
 KNOWN = {
     field.name: Setting(field.name, section.name, field.type)
     for section in msgspec.structs.fields(Settings)
+    if section.name != "given"
     for field in msgspec.structs.fields(section.type)
 }
 

@@ -18,8 +18,7 @@ class Home:
     def __init__(self, path: str | os.PathLike[str] | None = None, **overrides: Any) -> None:
         self.path = Path(path or os.environ.get("P2PAGENT_HOME") or DEFAULT_HOME).expanduser()
         self.settings_file = self.path / "settings.toml"
-        self.given = self._from_file() | text.from_environment(os.environ) | overrides
-        self.settings = Settings().updated(self.given)
+        self.settings = Settings().updated(self._from_file() | text.from_environment(os.environ) | overrides)
 
     def _from_file(self) -> dict[str, Any]:
         try:

@@ -12,7 +12,7 @@ ENTRY = np.dtype([("target", "<u4"), ("weight", "<f4"), ("time", "<u4"), ("marks
 
 
 class RowStore:
-    def __init__(self, database: Database, table: Literal["rows", "settled"] = "rows") -> None:
+    def __init__(self, database: Database, table: Literal["rows", "settled", "text_rows"] = "rows") -> None:
         self._db = database
         self._table = table
 

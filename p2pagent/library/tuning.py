@@ -1,0 +1,93 @@
+"""Tuning and evaluating an agent on its own kept trails."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from p2pagent.associations.trails import NO_TRAILS, Trails
+from p2pagent.errors import UserError
+from p2pagent.evaluation.bench import Bench
+from p2pagent.evaluation.fitting import fitted_activation
+from p2pagent.evaluation.folds import Question, folds_of
+from p2pagent.evaluation.measures import Estimate
+from p2pagent.evaluation.search import Search, gain_over
+from p2pagent.library.agent import LibraryAgent
+from p2pagent.library.shelf import Shelf
+from p2pagent.library.texts import refresh_text_links, text_links
+from p2pagent.settings.schema import KNOWN
+from p2pagent.storage.rows import RowStore
+
+MOST_VISITS = 1_000_000  # the latest; bounds the time and memory that tuning takes
+FEWEST_QUESTIONS = 100  # among those reserved; with fewer, a win would be chance
+
+Progress = Callable[[float, float], None]
+Figures = dict[str, Estimate]
+
+
+class Tuned(msgspec.Struct):
+    adopted: bool
+    outcome: str
+    questions: int  # reserved ones, on which `before` and `after` are measured
+    before: Figures = {}
+    after: Figures = {}
+    changes: dict[str, tuple[Any, Any]] = {}  # old and new
+
+
+def is_reserved(question: Question) -> bool:
+    return question.is_reserved
+
+
+def bench_of(agent: LibraryAgent) -> Bench:
+    agent.reconcile()
+    refresh_text_links(agent.database)
+    with agent.database.transaction(write=False):
+        shelf = Shelf.load(agent.database, {key: peer.card for key, peer in agent.libraries().items()}, agent.settings)
+        trails, text = (
+            reduce(Trails.joined, agent.memory.kept(), NO_TRAILS),
+            RowStore(agent.database, "text_rows").read(),
+        )
+    if len(trails) > MOST_VISITS:
+        trails = trails.where(trails.visits["time"] >= np.partition(trails.visits["time"], -MOST_VISITS)[-MOST_VISITS])
+    return Bench(folds_of(trails, shelf.listed), shelf.owner, shelf.listed, text_links(text, shelf.listed))
+
+
+def tune(agent: LibraryAgent, progress: Progress) -> Tuned:
+    """Search on two thirds of the latest trails, and adopt the result only if it also wins on the other third."""
+    bench, current = bench_of(agent), agent.memory.settings
+    questions, documents = bench.count(is_reserved), int(bench.listed.sum())
+    if questions < FEWEST_QUESTIONS:
+        return Tuned(
+            False, f"Too few recent trails to tune on: {questions} of {FEWEST_QUESTIONS} test moves.", questions
+        )
+    before = bench.trial(current, is_reserved)
+    fitted = fitted_activation(bench.folds[0].learned, current.rule)
+    found = Search(bench, current).run(fitted, progress)
+    after = bench.trial(found, is_reserved)
+    changes = {name: (old, new) for name in KNOWN if (old := current.value_of(name)) != (new := found.value_of(name))}
+    if adopted := gain_over(before, after)[0] > 0:
+        with agent.database.transaction():
+            agent.database.set_fact("tuned_before", agent.database.fact("tuned", b"{}"))
+            _adopt(agent, msgspec.json.encode(agent.memory.tuned | {name: new for name, (_, new) in changes.items()}))
+        outcome = "Adopted new settings, which won on trails that the search did not see."
+    else:
+        outcome = "Kept the settings: " + (
+            "what the search found lost on the reserved trails." if changes else "none did better."
+        )
+    return Tuned(adopted, outcome, questions, before.figures(documents), after.figures(documents), changes)
+
+
+def undo_tuning(agent: LibraryAgent) -> None:
+    """Go back to the settings before the last tuning; a second time, to the defaults."""
+    with agent.database.transaction():
+        if not agent.memory.tuned:
+            raise UserError("There is no tuning to undo.")
+        _adopt(agent, agent.database.fact("tuned_before", b"{}"))
+        agent.database.set_fact("tuned_before", None)
+
+
+def _adopt(agent: LibraryAgent, tuned: bytes) -> None:
+    agent.database.set_fact("tuned", tuned)
+    agent.memory.follow_settings()
