@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from p2pagent.cli.output import date_and_time, json_option, print_json, print_table, say
+from p2pagent.cli.output import date_and_time, json_option, print_json, print_table, progress_bar, say
 from p2pagent.errors import UserError
 
 if TYPE_CHECKING:
@@ -53,7 +53,8 @@ def bookmarks() -> None:
 @json_option
 def import_(file: Path, as_json: bool) -> None:
     """Add the links of a file of bookmark HTML or JSON lines, with their folders."""
-    imported = open_bookmarks().import_file(file)
+    with progress_bar("Importing and learning"):
+        imported = open_bookmarks().import_file(file)
     if as_json:
         print_json(imported._asdict())
     else:

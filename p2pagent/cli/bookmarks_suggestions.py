@@ -5,7 +5,7 @@ from itertools import groupby
 import click
 
 from p2pagent.cli.bookmarks import bookmarks, folder_argument, open_bookmarks, shown
-from p2pagent.cli.output import json_option, print_json, print_table, say
+from p2pagent.cli.output import json_option, print_json, print_table, progress_bar, say
 
 where_option = click.option("--folder", metavar="FOLDER", help="Where it was suggested.  [default: where it fits best]")
 
@@ -15,7 +15,8 @@ where_option = click.option("--folder", metavar="FOLDER", help="Where it was sug
 def sync(as_json: bool) -> None:
     """Contact the members now. `serve` does this by itself."""
     opened = open_bookmarks()
-    problems, waiting = opened.sync(), len(opened.suggestions())
+    with progress_bar("Asking the members"):
+        problems, waiting = opened.sync(), len(opened.suggestions())
     if as_json:
         print_json({"problems": {name: each for name, each in problems.items() if each}, "suggestions": waiting})
         return

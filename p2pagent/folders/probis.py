@@ -16,7 +16,7 @@ from p2pagent.folders.vectors import Floats, Space, dots
 
 NEAR_EXAMPLES = 60  # the read-out explains a document by this many examples
 NEAR_PROTOTYPES = 20  # and this many prototypes
-RIDGE = 0.5
+RIDGE = 0.25
 PROTOTYPE_VOTE = 3.0  # a prototype speaks for many examples
 ACTIVATION_VOTE = 0.5
 STALE_SHARE = 0.1  # term weights are taken afresh once this share of the examples has changed

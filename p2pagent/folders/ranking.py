@@ -18,11 +18,11 @@ from p2pagent.folders.document import Document, FolderPath, name_document
 from p2pagent.folders.similarity import Measure
 from p2pagent.folders.vectors import TINY, Floats, Space, dots, pooling, unit
 
-NAME_SHARE = 0.5  # of a folder's name in its centre, against 1 for its documents
+NAME_SHARE = 0.3  # of a folder's name in its centre, against 1 for its documents
 # What each kind of likeness between two folders is worth, against 1 for a document's own fit.
-OVERLAP, CONTENT, NAME, CORRELATION, READERS = 1.0, 0.5, 0.1, 0.05, 0.3
-BASE_LIKENESS = 0.02  # of two owners with no document in common
-LEAST_EVIDENCE = 0.05  # below this, a suggestion would be a guess
+OVERLAP, CONTENT, NAME, CORRELATION, READERS = 1.0, 0.7, 0.1, 0.05, 0.3
+BASE_LIKENESS = 0.04  # of two owners with no document in common
+LEAST_EVIDENCE = 0.1  # below this, a suggestion would be a guess
 
 
 class Local(NamedTuple):

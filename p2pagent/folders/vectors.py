@@ -26,6 +26,9 @@ Floats: TypeAlias = NDArray[np.float32]
 LETTER_SHARE = 0.65  # of content; words and pairs of words have the rest
 LONGEST_TEXT = 2000  # characters; a pasted article says no more about its folder than its opening
 TINY = 1e-9
+_WORTH_SPLITTING = 50_000  # stored values
+_DENSE_ADVANTAGE = 200  # dense multiplications in the time of one sparse one
+_DENSE_ROWS = 2048  # made dense at once, which bounds the memory
 
 # In a small collection nothing shows that ".com" is common, and it would make any two links alike.
 _ENDING = re.compile(r"\.[a-z]+(?=[/?:]|$)")
@@ -93,7 +96,17 @@ def dots(first: Features, second: Features) -> Floats:
         return np.asarray(second @ first.toarray()[0], np.float32)[None]
     if second.nnz > first.nnz:  # the second is transposed, which costs more than the product
         return dots(second, first).T
-    return np.asarray((first @ second.T).toarray(), np.float32)
+    if second.nnz < _WORTH_SPLITTING:
+        return np.asarray((first @ second.T).toarray(), np.float32)
+    # A few common columns make most of the work, and go faster as dense arrays.
+    work = np.bincount(first.indices, minlength=WIDTH) * np.bincount(second.indices, minlength=WIDTH)
+    is_common = work > first.shape[0] * second.shape[0] / _DENSE_ADVANTAGE
+    common, rare = np.flatnonzero(is_common), np.flatnonzero((work > 0) & ~is_common)
+    product = np.asarray((first[:, rare] @ second[:, rare].T).toarray(), np.float32)
+    rows, across = first[:, common], second[:, common].toarray().T
+    for start in range(0, len(product), _DENSE_ROWS):
+        product[start : start + _DENSE_ROWS] += rows[start : start + _DENSE_ROWS].toarray() @ across
+    return product
 
 
 def pooling(groups: ArrayLike, count: int) -> Features:

@@ -11,6 +11,7 @@ from p2pagent.personal.cases import full_cases, summarise
 from p2pagent.personal.collection import Collection
 from p2pagent.personal.views import Views
 from p2pagent.settings.personal import Personal
+from p2pagent.settings.section import MINUTE
 from p2pagent.storage.personal.exchange import Appointment, ExchangeStore
 
 SHORTEST_PAUSE = 2  # seconds between contacts with one member, however many notices it sends
@@ -56,22 +57,22 @@ class Agenda:
         due = {each for each in peers.keys() - busy if at_once or agenda.get(each, Appointment()).due <= now}
         if not due:
             return []
-        readable = {member: self._views.of(member).readable for member in peers}
-        people = {member: folders for member, folders in readable.items() if peers[member].card.kind == "personal"}
+        views = {member: self._views.of(member) for member in peers}
+        people = {member: view.topics for member, view in views.items() if peers[member].card.kind == "personal"}
         routes, plans = self._routes(people, due), []
         for member in sorted(due):
-            folders = [f for f in topics if f in readable[member] and (member not in people or member in routes[f])]
-            has_private = not readable[member].issuperset(topics)
+            folders = [f for f in sorted(views[member].topics) if member not in people or member in routes[f]]
+            has_private = not views[member].readable.issuperset(topics)
             pull = self._settings.pull == "always" or (self._settings.pull == "private" and has_private)
             notices = agenda.get(member, Appointment()).notices
             plans.append(Plan(peers[member], folders, pull, at_once or notices > 0, notices))
         return plans
 
-    def _routes(self, readable: dict[str, frozenset[int]], due: Set[str]) -> dict[int, set[str]]:
+    def _routes(self, askable: dict[str, frozenset[int]], due: Set[str]) -> dict[int, set[str]]:
         """Whom each folder asks. What was worked out at home from private folders has no say in it."""
         settings, answered = self._settings, [entry for entry in self._store.correlations() if entry.answered]
         cases = full_cases(self._collection, self._store, answered)
-        readers = {folder: {member for member, seen in readable.items() if folder in seen} for folder in cases}
+        readers = {folder: {member for member, seen in askable.items() if folder in seen} for folder in cases}
         if settings.ask == "everyone":
             return readers
         shared = {folder: case for folder, case in cases.items() if readers[folder]}
@@ -92,7 +93,8 @@ class Agenda:
             notices = self._store.agenda().get(member, Appointment()).notices
             if problem:
                 retry_at = self._node.store.contact(member).retry_at
-                due = max(retry_at, now + SHORTEST_PAUSE) if retry_at else now + self._settings.sync_seconds
+                was_away = retry_at > now - MINUTE  # otherwise it answered, and would only answer the same again
+                due = max(retry_at, now + SHORTEST_PAUSE) if was_away else now + self._settings.sync_seconds
             else:
                 notices = max(0, notices - plan.notices)
                 due = now + (SHORTEST_PAUSE if notices else self._settings.sync_seconds)

@@ -40,7 +40,7 @@ class PersonalAgent:
         self.sharing = Sharing(self.collection, self.editor, node.directory)
         self.views = Views(self.collection, node.directory)
         self.models = Models(self.collection, settings)
-        self.mirror = Mirror(self.store)
+        self.mirror = Mirror(node.database)
         self.agenda = Agenda(node, self.collection, self.views, settings)
         self.asking = Asking(node, self.views, self.mirror, self.agenda, settings)
         self.answering = Answering(node, self.views, self.models, self.journal, settings)

@@ -83,14 +83,10 @@ class Asking:
                 return
             want = () if everything else tuple(m.digest(path) for path in sorted(paths))[: m.MOST_PAGES]
             reply = await self._node.ask(peer, m.Fetch(tuple(each.digest for each in held), want, everything), m.Pages)
-            await run(self._keep, peer.id, reply)
+            await run(self._mirror.apply, peer.id, reply)
             if not reply.more:
                 return
         raise Unreachable("its pages never end")
-
-    def _keep(self, member: str, reply: m.Pages) -> None:
-        with self._node.database.transaction():
-            self._mirror.apply(member, reply)
 
     async def _ask_library(self, plan: Plan) -> None:
         run, answers = self._node.world.run, []
@@ -101,7 +97,7 @@ class Asking:
                 )
                 if found := [m.Shared.of(Document(each.url, each.title)) for each in related.documents if each.url]:
                     answers.append((folder, m.Page((), tuple(found), open=True)))
-        await run(self._keep_related, plan.peer.id, answers)
+        await run(self._mirror.replace_related, plan.peer.id, answers)
 
     def _addresses(self, member: str, folder: int) -> tuple[str, ...]:
         view = self._views.of(member)
@@ -112,10 +108,6 @@ class Asking:
         if urls:
             self._store.note_sent(member, "question", view.folders[folder].path, self._node.world.clock(), urls)
         return urls
-
-    def _keep_related(self, member: str, answers: Sequence[tuple[int, m.Page]]) -> None:
-        with self._node.database.transaction():
-            self._mirror.replace_related(member, answers)
 
     async def add_link(self, peer: Peer, path: FolderPath, document: Document) -> str:
         """Add a link to a member's folder, now or through the outbox, and say which."""

@@ -16,7 +16,7 @@ RECENT_VERDICTS = 50  # for each folder; older ones are let go, so that trust fo
 
 def judged_cases(collection: Collection) -> dict[int, Case]:
     """With the owner's verdicts only."""
-    verdicts: dict[int, list[Link]] = {folder: [] for folder in collection.topics()}
+    verdicts: dict[int, list[Link]] = {folder: [] for folder in collection.paths}
     for link in collection.links.values():
         if link.origin.offered_by and link.state != "void" and link.folder in verdicts:
             verdicts[link.folder].append(link)

@@ -11,7 +11,7 @@ from p2pagent.personal.collection import Collection
 from p2pagent.personal.messages import Shared, can_travel, digest
 from p2pagent.personal.views import View
 from p2pagent.settings.personal import Personal
-from p2pagent.storage.personal.rows import Link
+from p2pagent.storage.personal.rows import ROOT, Link
 
 if TYPE_CHECKING:
     from p2pagent.folders.probis import Probis
@@ -57,7 +57,7 @@ class Models:
         from p2pagent.folders.probis import Arrangement, Example, Method, Probis
 
         titles = {f"{folder}:{path}": folder for folder, (path, _) in folders.items() if path}
-        filed = {link.version: (link, folder) for folder, (_, links) in folders.items() for link in links}
+        filed = {link.version: link for _, links in folders.values() for link in links}
 
         def examples(names: Iterable[str]) -> dict[str, Example]:
             made = {}
@@ -65,7 +65,8 @@ class Models:
                 if each in titles:
                     made[each] = Example(name_document(folders[titles[each]][0]), titles[each])
                     continue
-                link, folder = filed[each]
+                link = filed[each]
+                folder = link.folder if link.folder in folders else ROOT  # where a view shows single bookmarks
                 if name == OWN:
                     made[each] = Example(link.document, folder, link.kept)
                 elif can_travel(link.document):

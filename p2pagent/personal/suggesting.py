@@ -70,8 +70,9 @@ class Suggesting:
             basis = digest([pages and collection.revision, pages, settings])
             if basis == (self.basis() or digest([[], [], settings])):
                 return None
-            live, cases = set(pages), judged_cases(collection)
-            held = [x for x in self._mirror.pages() if (x.member, x.digest) in live and x.about in (None, *cases)]
+            live, cases, topics = set(pages), judged_cases(collection), collection.topics()
+            wanted = {None, *topics}
+            held = [x for x in self._mirror.pages() if (x.member, x.digest) in live and x.about in wanted]
         from p2pagent.folders.ranking import Local, Remote, rank  # loads numpy, which most commands do without
 
         unwanted: dict[int, list[Document]] = {}
@@ -83,9 +84,9 @@ class Suggesting:
                 collection.paths[folder],
                 [link.document for link in collection.links_in(folder)],
                 unwanted.get(folder, [])[-RECENT_NEGATIVES:],
-                {member: trust(case, member, settings.trust_smoothing) for member in case.records},
+                {member: trust(cases[folder], member, settings.trust_smoothing) for member in cases[folder].records},
             )
-            for folder, case in cases.items()
+            for folder in topics
         ]
         barred = collection.unwanted_keys()
 

@@ -58,6 +58,13 @@ class View:
     folders: dict[int, Visible]  # single bookmarks from unreadable folders are shown in the root
     readable: frozenset[int]
 
+    @cached_property
+    def topics(self) -> frozenset[int]:
+        """The folders to ask this member about: all but those that, as it sees them, only hold other folders."""
+        parents = {(), *(folder.path[:-1] for folder in self.folders.values())}
+        folders = ((key, self.folders[key]) for key in self.readable)
+        return frozenset(key for key, folder in folders if folder.documents or folder.path not in parents)
+
 
 class Views:
     def __init__(self, collection: Collection, directory: Directory) -> None:

@@ -43,6 +43,13 @@ def test_the_address_measure_is_the_papers_in_both_forms(first, second, expected
     assert dots(vectors, vectors)[0, 1] == pytest.approx(expected, abs=0.01)
 
 
+def test_a_large_product_is_the_same_as_a_plain_one():
+    documents = [Document(url("bees", n), f"{title('bees', n)} word{n % 97} rare{n}") for n in range(700)]
+    vectors = Space(Measure()).fit(documents)
+    assert vectors.nnz > 50_000
+    assert np.allclose(dots(vectors, vectors), (vectors @ vectors.T).toarray(), atol=1e-5)
+
+
 def test_similarity_adds_address_content_and_links():
     one = Document("https://a.org/x/1", "red green", links=("https://l.org/1", "https://l.org/2"))
     other = Document("https://a.org/x/2", "red blue", links=("http://www.l.org/1/",))

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from p2pagent import UserError
+from p2pagent import Library, UserError
 from p2pagent.network.messages import AskRelated, Related, RelatedDocument
 from p2pagent.peers.tasks import Tasks
 from p2pagent.personal import messages, mirror
@@ -224,3 +224,19 @@ def test_a_library_is_asked_about_shared_folders_only(lab):
     (suggestion,) = ann.suggestions()
     assert (suggestion.folder, suggestion.url, suggestion.sources[0].member) == (("Bees",), found[0].url, "archive")
     assert "readers" in suggestion.reason
+
+
+def test_a_real_library_suggests_what_its_readers_associate(lab, tmp_path):
+    ann, site = lab.people[0], "https://archive.example"
+    visits = [
+        f"{reader},2024-05-01T10:0{at}:00Z,{name}" for reader in "abc" for at, name in enumerate(["kept", "next"])
+    ]
+    (tmp_path / "visits.csv").write_text("\n".join(["reader,time,document", *visits]))
+    (tmp_path / "catalog.csv").write_text(
+        f"document,title,text,url\nkept,A,a,{site}/kept\nnext,Wintering,b,{site}/next"
+    )
+    with Library(site_url=site) as library:
+        library.membership = lab.admit("archive", "library", library.home.settings)
+        library.import_catalog(tmp_path / "catalog.csv"), library.learn(tmp_path / "visits.csv")
+        ann.add(f"{site}/kept", "Bees"), ann.share("Bees"), ann.sync()
+    assert [(each.url, each.title) for each in ann.suggestions()] == [(f"{site}/next", "Wintering")]

@@ -126,3 +126,8 @@ def test_one_such_collection():
     ]
     links = [Thing(1, "bees", {}), Thing(1, "bees", {0: (False, "read")}), Thing(2, "bees", {}), Thing(0, "stars", {})]
     check(folders, [*links, Thing(0, "bread", {2: (True, "read")})], shared_before=True)
+
+
+def test_a_hidden_link_does_not_make_its_folder_ask():
+    folders = [Thing(None, "stars", {3: (True, "read")}), Thing(0, "bees", {})]
+    check(folders, [Thing(0, "stars", {0: (False, "read")}), Thing(1, "bees", {})], shared_before=False)

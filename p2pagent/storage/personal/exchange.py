@@ -54,8 +54,12 @@ class ExchangeStore:
         sql = "DELETE FROM bookmark_pages WHERE member = ? AND digest = ?"
         self._db.execute_many(sql, [(member, digest) for digest in digests])
 
-    def stored_bytes(self, member: str) -> int:
-        return int(self._db.value("SELECT total(length(page)) FROM bookmark_pages WHERE member = ?", member))
+    def usage(self, member: str) -> tuple[int, int]:
+        """How many pages are held of a member, and their bytes."""
+        pages, size = self._db.rows(
+            "SELECT count(*), total(length(page)) FROM bookmark_pages WHERE member = ?", member
+        )[0]
+        return pages, int(size)
 
     def correlations(self) -> list[Correlated]:
         rows = self._db.rows("SELECT * FROM bookmark_correlations")
