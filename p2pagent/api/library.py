@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from p2pagent.api.session import Session
@@ -12,13 +13,18 @@ from p2pagent.documents.visits import Fate
 from p2pagent.errors import UserError
 from p2pagent.formats.catalog import read_catalog
 from p2pagent.formats.files import FilePath
+from p2pagent.formats.graphs import WRITERS
 from p2pagent.library.agent import LibraryAgent
+from p2pagent.library.authority import Authorities, Top
 from p2pagent.library.catalog import import_records
+from p2pagent.library.exporting import export, gather_rows
 from p2pagent.library.snapshot import Result, Snapshot
 from p2pagent.library.status import Status, status_of
 from p2pagent.library.texts import refresh_text_links
 
 if TYPE_CHECKING:
+    from p2pagent.library.evaluating import Evaluation
+    from p2pagent.library.structure import Cluster, Structure
     from p2pagent.library.tuning import Tuned
 
 Progress = Callable[[float, float], None]
@@ -29,6 +35,7 @@ class Library(Session):
     """`Library(home, **settings)`. Needs no server and no event loop."""
 
     _checked = float("-inf")
+    _latest_structure: "Structure | None" = None
 
     @cached_property
     def agent(self) -> LibraryAgent:
@@ -81,8 +88,62 @@ class Library(Session):
         self._checked = float("-inf")
         return tune(self.agent, progress)
 
+    def undo_tuning(self) -> None:
+        from p2pagent.library.tuning import undo_tuning
+
+        self._checked = float("-inf")
+        undo_tuning(self.agent)
+
+    def evaluate(self, progress: Progress = lambda *_: None) -> "Evaluation":
+        """How well the lists predict the latest trails, beside simpler methods."""
+        from p2pagent.library.evaluating import evaluate
+
+        return evaluate(self.agent, progress)
+
+    def top(self, n: int = 10, *, group: bool = False) -> Top:
+        """The most authoritative documents of this library, or, by asking them now, of all in its groups."""
+        self._snapshot()
+        count = _checked_count(n)
+        return self.converse(self._authorities.of_group(count)) if group else self._authorities.of_library(count)
+
+    def similar(self, document: str, n: int = 5) -> list[Result]:
+        """Documents whose rows are like this one's."""
+        structure = self._structure()
+        return structure.snapshot.results(structure.similar(document, _checked_count(n)))
+
+    def clusters(self, n: int | None = None) -> "list[Cluster]":
+        """Groups of documents that are read together, largest first."""
+        return self._structure().clusters(n and _checked_count(n))
+
+    def gather_rows(self) -> list[str]:
+        """Fetch the peers' published rows now. Returns the names of those that did not answer."""
+        self._checked = float("-inf")
+        return self.converse(gather_rows(self.agent))
+
+    def export(self, path: FilePath, form: str | None = None, *, group: bool = False) -> int:
+        """Write this library's associations, with `group` also its copies of its peers'. Returns how many."""
+        if (form := form or Path(path).suffix.removeprefix(".").lower()) not in WRITERS:
+            raise UserError(f"Cannot tell what to write to {path}; end its name in .csv or .graphml.")
+        try:
+            with Path(path).open("w", encoding="utf-8", newline="") as file:
+                return export(self.agent, file, form, group)
+        except OSError as error:
+            raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+
     def status(self) -> Status:
         return status_of(self.agent)
+
+    @cached_property
+    def _authorities(self) -> Authorities:
+        return Authorities(self.agent)
+
+    def _structure(self) -> "Structure":
+        from p2pagent.library.structure import Structure  # scipy is slow to import
+
+        snapshot = self._snapshot()
+        if self._latest_structure is None or self._latest_structure.snapshot is not snapshot:
+            self._latest_structure = Structure(self.agent.database, snapshot)
+        return self._latest_structure
 
     def _snapshot(self) -> Snapshot:
         if self.agent.latest and time.monotonic() < self._checked + _FRESH_SECONDS:

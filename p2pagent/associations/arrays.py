@@ -76,3 +76,11 @@ def mixed(*columns: NDArray[Any]) -> NDArray[np.uint64]:
             state *= np.uint64(factor)
         state ^= state >> np.uint64(31)
     return state
+
+
+def largest_first(values: Floats, count: int) -> Ints:
+    """The positions of up to `count` of the largest positive values."""
+    positive = np.flatnonzero(values > 0)
+    if len(positive) > count:
+        positive = positive[values[positive].argpartition(-count)[-count:]]
+    return positive[np.argsort(-values[positive], kind="stable")]

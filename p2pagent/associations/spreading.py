@@ -64,6 +64,7 @@ class Spreader:
 
     def _rank(self, trail: Sequence[int], count: int, steps: int, popular_weight: float) -> Ranked:
         links, seen = self.links, self._same_as.take(trail)
+        rows: Ints
         rows, activation = seen[-LONGEST_TRAIL:], self._recency[-len(seen) :]
         # A document is credited to the last of these parts that reaches it.
         parts = [(links.popular, links.popularity * popular_weight)] if popular_weight else []

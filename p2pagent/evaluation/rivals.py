@@ -3,11 +3,14 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from p2pagent.associations.arrays import Flags, Floats, Ints, changes
+from p2pagent.associations.arrays import Flags, changes, largest_first
 from p2pagent.associations.links import Links
 from p2pagent.associations.spreading import Spreader
 from p2pagent.associations.trails import Trails
+from p2pagent.evaluation.bench import lister_of
 from p2pagent.evaluation.measures import Lister
+from p2pagent.holographic.memory import Names, Resonator, memories
+from p2pagent.settings import Settings
 from p2pagent.settings.library import Ranking
 
 NEIGHBOURS = 100
@@ -40,8 +43,7 @@ def by_popularity(learned: Trails, listed: Flags) -> Lister:
 
 
 def by_text(text: Links) -> Lister:
-    spreader = Spreader(text, Ranking(spread_steps=1))
-    return lambda trail, count: spreader.recommend(trail, count).documents
+    return lister_of(Spreader(text, Ranking(spread_steps=1)))
 
 
 def by_like_readers(learned: Trails, listed: Flags) -> Lister:
@@ -54,14 +56,18 @@ def by_like_readers(learned: Trails, listed: Flags) -> Lister:
     def lister(trail: list[int], count: int) -> list[int]:
         readers, shared = np.unique(holders[sorted(set(trail))].indices, return_counts=True)
         nearness = shared / norms[readers]
-        nearest = best_of(nearness, NEIGHBOURS)
-        votes = (nearness[nearest] @ holdings[readers[nearest]]) * listed
+        nearest = largest_first(nearness, NEIGHBOURS)
+        votes = np.asarray(nearness[nearest] @ holdings[readers[nearest]]) * listed
         votes[trail] = 0
-        return list(best_of(votes, count).tolist())
+        return list(largest_first(votes, count).tolist())
 
     return lister
 
 
-def best_of(scores: Floats, count: int) -> Ints:
-    positive = np.flatnonzero(scores > 0)
-    return positive[np.argsort(-scores[positive], kind="stable")[:count]]
+def by_resonance(learned: Trails, listed: Flags, names: Names, settings: Settings) -> Lister:
+    """The holographic memory, with no floor."""
+    documents = np.unique(learned.visits["document"])
+    vectors = np.zeros((len(listed), settings.tuning.vector_size), np.float32)
+    vectors[documents] = memories(learned, documents, names, settings.rule, settings.tuning) * listed[documents, None]
+    no_links = Links(documents[:0], documents[:0], np.zeros(0), len(listed), 0)
+    return lister_of(Resonator(no_links, Ranking(min_readers=1)).remember(vectors, names, settings.tuning))

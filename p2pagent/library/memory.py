@@ -14,6 +14,7 @@ from p2pagent.associations.arrays import changes, rank_in_run
 from p2pagent.associations.rule import coactivation, difference
 from p2pagent.associations.sums import Sums, added, pruned
 from p2pagent.associations.trails import NO_TRAILS, Trails
+from p2pagent.library.holograms import Holograms
 from p2pagent.settings import Settings
 from p2pagent.settings.library import Rule
 from p2pagent.settings.section import DAY
@@ -35,6 +36,7 @@ class Memory:
         self._in_force = (b"{}", settings)
         self.trails = TrailStore(database)
         self.rows, self._settled = RowStore(database), RowStore(database, "settled")
+        self.holograms = Holograms(database, settings.tuning)
         self._documents = DocumentStore(database)
 
     @property
@@ -69,6 +71,7 @@ class Memory:
         before = self.trails.read(new.reader[changes(new.reader)].tolist())
         after = before.joined(new)
         self._add_to(self.rows, difference(before, after, self.rule))
+        self.holograms.change(before, after, self.rule)
         kept = after.where(rank_in_run(changes(after.reader[::-1]))[::-1] < MAX_VISITS_PER_READER)
         if len(kept) < len(after):
             long = np.unique(after.reader[rank_in_run(changes(after.reader)) == MAX_VISITS_PER_READER])
@@ -91,10 +94,13 @@ class Memory:
             self._delete(self.trails.read(self.trails.oldest(min(excess + limit // 20, 1_000_000))), NO_TRAILS)
 
     def needs_relearning(self) -> bool:
-        return self._db.fact("recipe") not in (None, self._recipe)
+        return self._db.fact("recipe") not in (None, self._recipe) or self.holograms.are_stale()
 
     def follow_settings(self) -> None:
         """Relearn if the sums were made with other settings."""
+        if self.holograms.are_stale():
+            self.holograms.rebuild(self.kept(), self.rule)
+            self.rows.next_revision()
         if self.needs_relearning():
             self._relearn()
         if self._db.fact("recipe") is None:
@@ -102,10 +108,13 @@ class Memory:
 
     def forget_documents(self, numbers: Sequence[int]) -> None:
         """As if no one had ever visited them."""
+        self.follow_settings()
         for before in self.kept():
             touched = before.reader[np.isin(before.visits["document"], numbers)]
             before = before.where(np.isin(before.reader, touched))
-            self.trails.replace(before, before.where(~np.isin(before.visits["document"], numbers)))
+            after = before.where(~np.isin(before.visits["document"], numbers))
+            self.holograms.change(before, after, self.rule)
+            self.trails.replace(before, after)
         self.rows.delete(numbers)
         for store in (self._settled, self.rows):
             sums = store.read()

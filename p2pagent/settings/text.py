@@ -42,3 +42,9 @@ def commented_file() -> str:
             lines += ["", *textwrap.wrap(setting.description, 100, initial_indent="# ", subsequent_indent="# ")]
             lines.append(f"#{setting.name} = {toml_value(defaults.value_of(setting.name))}")
     return "\n".join(lines) + "\n"
+
+
+def as_environment(settings: Settings) -> dict[str, str]:
+    """What the user set, for a child process."""
+    values = {name: settings.value_of(name) for name in settings.given}
+    return {PREFIX + name.upper(): v if isinstance(v, str) else json.dumps(v) for name, v in values.items()}

@@ -1,0 +1,80 @@
+"""The shape of the association matrix: documents with like rows, and clusters."""
+
+import math
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from p2pagent.associations.arrays import Flags, Ints, largest_first, totals_by
+from p2pagent.associations.authority import Flow
+from p2pagent.associations.links import Links
+from p2pagent.associations.spreading import READERS, Ranked
+
+MOST_CLUSTERS = 200
+_USUAL_CLUSTERS = 40  # at most, unless more are asked for
+
+
+def matrix_of(links: Links) -> "csr_array[np.float32]":
+    return csr_array((links.weights, links.targets, np.append(0, links.lengths.cumsum())), (links.count, links.count))
+
+
+class Likeness:
+    """Two documents are similar if readers go from them to the same places, whether or not to each other."""
+
+    def __init__(self, links: Links, listed: Flags) -> None:
+        lengths = np.sqrt(totals_by(links.sources(), links.weights.astype(float) ** 2, links.count))
+        self._rows = csr_array(diags_array(1 / np.maximum(lengths, 1e-30)) @ matrix_of(links))
+        self._columns = csr_array((diags_array(listed * 1.0) @ self._rows).T)
+
+    def similar(self, document: int, count: int) -> Ranked:
+        cosines = self._rows[[document]] @ self._columns
+        best = largest_first(cosines.data * (cosines.indices != document), count)
+        return Ranked(cosines.indices[best].tolist(), cosines.data[best].tolist(), [READERS] * len(best))
+
+
+def clusters_in(links: Links, members: Flags, count: int | None = None) -> list[Ints]:
+    """Spectral clusters, largest first, each in order of authority. Documents with no links are in none."""
+    from sklearn.cluster import KMeans  # slow to import
+    from sklearn.utils.extmath import randomized_svd
+
+    matrix = matrix_of(links).astype(float).maximum(0)
+    matrix = csr_array(matrix + matrix.T)
+    documents = np.flatnonzero(members & (matrix @ (members * 1.0) > 0))
+    if len(documents) < 2:
+        return []
+    matrix = matrix[documents][:, documents]
+    count = min(count or int(np.clip(math.sqrt(len(documents) / 8), 2, _USUAL_CLUSTERS)), len(documents))
+    # Adding the mean degree keeps small islands from taking all the leading eigenvectors (Qin and Rohe, 2013).
+    degrees = matrix.sum(axis=1)
+    scale = diags_array((degrees + degrees.mean()) ** -0.5)
+    # The added identity puts the negative eigenvalues, which stand for no cluster, last.
+    shifted = scale @ matrix @ scale + diags_array(np.full(len(documents), 0.5))
+    places, _, _ = randomized_svd(shifted, count, n_oversamples=30, n_iter=25, random_state=0)
+    places /= np.maximum(np.linalg.norm(places, axis=1, keepdims=True), 1e-12)
+    with warnings.catch_warnings(action="ignore"):  # about fewer distinct points than clusters
+        cluster = KMeans(count, n_init=3, random_state=0).fit_predict(places)
+
+    source, target = matrix.tocoo().coords
+    within = matrix.data * (cluster[source] == cluster[target])
+    order = np.argsort(-Flow(source, target, within, len(documents)).settled(), kind="stable")
+    found = [documents[order[cluster[order] == each]] for each in np.unique(cluster)]
+    return sorted(found, key=len, reverse=True)
+
+
+def telling_words(clusters: Sequence[Sequence[set[str]]], count: int) -> list[list[str]]:
+    """For each cluster, given as its documents' words, those much commoner in it than in all."""
+    holders = [Counter(word for document in cluster for word in document) for cluster in clusters]
+    everywhere, documents = Counter[str](), sum(map(len, clusters))
+    for own in holders:
+        everywhere.update(own)
+    labels = []
+    for own, cluster in zip(holders, clusters, strict=True):
+        shares = {word: (held / len(cluster), everywhere[word] / documents) for word, held in own.items() if held > 1}
+        merit = {
+            word: here * math.log(here / overall) ** 2 for word, (here, overall) in shares.items() if here > overall
+        }
+        labels.append(sorted(merit, key=lambda word: (-merit[word], word))[:count])
+    return labels
