@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from p2pagent.associations.arrays import Flags, Floats, Ints, totals_by
+from p2pagent.associations.arrays import Flags, Floats, Ints, changes, rank_in_run, totals_by
 from p2pagent.associations.authority import Flow
 from p2pagent.associations.links import Links
 from p2pagent.settings.library import Ranking
 
 LONGEST_TRAIL = 200  # older documents of a trail are only kept out of its list
+ONWARD_LINKS = 24  # after the first step, only each row's strongest are followed
 READERS, TEXT, POPULAR = "readers", "text", "popular"
 
 
@@ -36,8 +37,7 @@ class Spreader:
         self._ranking = ranking
         decayed = np.exp(-ranking.trail_decay * np.arange(LONGEST_TRAIL))[::-1]
         self._recency = (1 - ranking.trail_floor) * decayed + ranking.trail_floor
-        totals = totals_by(links.sources(), np.abs(links.weights), links.count)
-        self._onward = ranking.spread_gain / np.where(totals > 0, totals, 1)  # a step passes on a share of what it got
+        self._onward_targets, self._onward_shares = _onward(links, ranking.spread_gain)
         self._slots = np.zeros(links.count, np.intp)
         self._lock = threading.Lock()  # for the slots
 
@@ -64,7 +64,6 @@ class Spreader:
 
     def _rank(self, trail: Sequence[int], count: int, steps: int, popular_weight: float) -> Ranked:
         links, seen = self.links, self._same_as.take(trail)
-        rows: Ints
         rows, activation = seen[-LONGEST_TRAIL:], self._recency[-len(seen) :]
         # A document is credited to the last of these parts that reaches it.
         parts = [(links.popular, links.popularity * popular_weight)] if popular_weight else []
@@ -73,15 +72,18 @@ class Spreader:
             parts.append(self._text.follow(rows, activation * self._ranking.text_weight))
         first_readers = first_text if self._text is None else first_text + len(parts[-1][0])
         parts.append(links.follow(rows, activation))
+        width = self._ranking.spread_width
+        for _ in range(steps - 1):
+            reached, amounts = parts[-1]
+            if len(reached) > width:
+                front = amounts.argpartition(-width)[-width:]
+                reached, amounts = reached.take(front), amounts.take(front)
+            passed = self._onward_shares.take(reached, 0) * np.maximum(amounts, 0)[:, None]
+            parts.append((self._onward_targets.take(reached, 0).ravel(), passed.ravel()))
+        reaches, activations = zip(*parts, strict=True)
+        targets = np.concatenate((*reaches, seen))
         with self._lock:
-            for _ in range(steps - 1):
-                reached, amounts = parts[-1]
-                totals = self._totals(reached, amounts) if len(rows) > 1 else amounts
-                front = _largest(totals, self._ranking.spread_width)
-                rows = reached.take(front)
-                parts.append(links.follow(rows, totals.take(front) * self._onward.take(rows)))
-            targets = np.concatenate([*(part[0] for part in parts), seen])
-            scores = self._totals(targets, np.concatenate([part[1] for part in parts]))
+            scores = self._totals(targets, np.concatenate(activations))
         best = _largest(scores, count)
         best = best.take(scores.take(best).argsort()[::-1])
         if first_readers:
@@ -107,6 +109,19 @@ class Spreader:
                 ranked.documents.append(document)
                 ranked.scores.append(below * share)
                 ranked.reasons.append(POPULAR)
+
+
+def _onward(links: Links, gain: float) -> tuple[Ints, Floats]:
+    """The head of each row, padded to one width, with the share of its activation that a document passes along it."""
+    source = links.sources()
+    rank = rank_in_run(changes(source))
+    head = np.flatnonzero(rank < ONWARD_LINKS)
+    totals = totals_by(source, np.abs(links.weights), links.count)
+    shape = (links.count, int(rank[head].max(initial=0)) + 1)
+    targets, shares = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+    targets[source[head], rank[head]] = links.targets[head]
+    shares[source[head], rank[head]] = gain * links.weights[head] / np.maximum(totals[source[head]], 1e-30)
+    return targets, shares
 
 
 def _largest(values: Floats, count: int) -> Ints:
