@@ -101,5 +101,5 @@ async function follow() {
 
 foldTree();
 narrow.addEventListener("change", foldTree);
-one("#tree [aria-current]")?.scrollIntoView({ block: "nearest" });
+one("#side").scrollTop = (one("#tree [aria-current]")?.offsetTop ?? 0) - innerHeight / 2;
 setInterval(() => follow().catch(() => {}), POLL_MILLISECONDS);
