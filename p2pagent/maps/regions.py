@@ -1,0 +1,41 @@
+"""Neighbouring cells on one topic, gathered into regions with names."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from p2pagent.maps.arrays import Ints, scaled, summed, unit
+from p2pagent.maps.labels import labels_of
+from p2pagent.maps.sketch import Sketch
+
+MOST_REGIONS = 18  # as many names as can be read at a glance
+_DIMENSIONS = 40
+
+
+class Regions(NamedTuple):
+    of_cell: Ints
+    labels: Sequence[Sequence[str]]
+
+
+def regions_of(sketch: Sketch) -> Regions:
+    """Ward's clustering, in which only neighbours may join. On a small map each cell is a region."""
+    grid = sketch.grid
+    if grid.size <= MOST_REGIONS:
+        return Regions(np.arange(grid.size), sketch.labels)
+    from sklearn.cluster import AgglomerativeClustering  # slow to import, and only pictures need it
+
+    vectors, count = unit(sketch.weights), min(MOST_REGIONS, round(1.2 * grid.size**0.5))
+    strengths, axes = np.linalg.eigh((vectors @ vectors.T).toarray())
+    # Smoothing gives an empty cell its neighbours' topic.
+    points = grid.smoothed(axes[:, -_DIMENSIONS:] * np.abs(strengths[-_DIMENSIONS:]) ** 0.5, 0.5)
+    points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
+    cells = np.arange(grid.size).reshape(grid)
+    sides = np.append(cells[1:], cells[:, 1:]), np.append(cells[:-1], cells[:, :-1])
+    neighbours = coo_array((np.ones(len(sides[0])), sides), shape=(grid.size, grid.size))
+    found = AgglomerativeClustering(count, connectivity=neighbours).fit_predict(points)
+    of_cell = np.unique(found, return_index=True)[1].argsort().argsort()[found]  # numbered from the top left
+    sizes = np.bincount(of_cell, sketch.counts)
+    means = scaled(summed(sketch.weights, of_cell, count, sketch.counts.astype(float)), 1 / np.maximum(sizes, 1))
+    return Regions(of_cell, labels_of(means, sizes, sketch.terms, sketch.spellings))

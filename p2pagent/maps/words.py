@@ -1,0 +1,60 @@
+"""Words in any script, kept as they are written so that they can label a map."""
+
+import re
+import unicodedata
+from functools import cache
+
+LONGEST_WORD = 40
+
+# Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
+_UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
+_JAPANESE_PIECE = re.compile("[\u30a1-\u30ff]{2,}|[\u3041-\u309f]+|[^\u3041-\u30ff]+")
+_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")  # accents, and Hebrew and Arabic vowels
+_PLURAL = re.compile(r"(?<=[a-z]{2}[^isu])s\Z")
+_PLAIN_WORD = re.compile(r"[A-Za-z0-9]+")
+
+
+@cache
+def _marks() -> str:
+    """Python's \\w leaves out combining marks, and so would cut Indic words at every vowel."""
+    return "".join(letter for letter in map(chr, range(0x300, 0xAC00)) if unicodedata.category(letter)[0] == "M")
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    return re.compile(rf"\w[\w{_marks()}]*"), re.compile(f".[{_marks()}]*")
+
+
+def words(text: str) -> list[str]:
+    if text.isascii():
+        return _PLAIN_WORD.findall(text)
+    word = _patterns()[0]
+    parts = _UNSPACED_RUN.split(unicodedata.normalize("NFKC", text).replace("_", " "))
+    return word.findall(" ".join(parts[::2])) + [found for run in parts[1::2] for found in _unspaced_words(run)]
+
+
+def _unspaced_words(run: str) -> list[str]:
+    """With no dictionary, overlapping runs of letters stand in for words. A run of katakana is one already."""
+    found = []
+    for piece in _JAPANESE_PIECE.findall(run):
+        if "\u30a1" <= piece[0] <= "\u30ff":
+            found.append(piece)
+        else:
+            letters, length = _patterns()[1].findall(piece), 2 if piece[0] > "\u3000" else 3
+            found += ["".join(letters[at : at + length]) for at in range(max(1, len(letters) - length + 1))]
+    return found
+
+
+def terms_in(text: str) -> list[str]:
+    return list(filter(None, map(term_of, words(text))))
+
+
+def term_of(word: str) -> str:
+    """What all spellings of a word share: no case, accents or plural s. Empty for what is too long to be a word."""
+    if not word.isascii():
+        word = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word)))
+    term = word.casefold()
+    if max(len(word), len(term)) > LONGEST_WORD:
+        return ""
+    return _PLURAL.sub("", term) if term.endswith("s") else term
