@@ -6,11 +6,11 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from p2pagent.associations.arrays import Floats, Ints, changes, rank_in_run, strongest_first, totals_by
-from p2pagent.documents.text import WIDTH, Features, word_counts
+from p2pagent.documents.text import WIDTH, Features, term_counts, words
 
 NEIGHBOURS = 20
-LEAST_LIKENESS = 0.04  # below it, two texts share little but chance words
-_TERMS_PER_DOCUMENT = 60
+LEAST_LIKENESS = 0.06  # below it, two texts share little but chance words
+_TERMS_PER_DOCUMENT = 100
 _PRODUCTS = 400_000_000  # in all: a large catalogue compares each document with fewer others per term
 _PRODUCTS_AT_ONCE = 5_000_000
 _TEXTS_AT_ONCE = 5000
@@ -36,12 +36,12 @@ def _vectors(texts: Sequence[str]) -> Features:
     parts = [texts[first : first + _TEXTS_AT_ONCE] for first in range(0, len(texts), _TEXTS_AT_ONCE)]
     holders = np.zeros(WIDTH, np.int64)
     for part in parts:
-        counts = word_counts(part)
+        counts = _counts(part)
         holders += np.bincount(counts.indices, minlength=WIDTH)
     rarity = np.log((len(texts) + 1) / np.maximum(holders, 1)).astype(np.float32)
     kept = []
     for part in parts:
-        weights = counts if len(parts) == 1 else word_counts(part)
+        weights = counts if len(parts) == 1 else _counts(part)
         weights.data = (1 + np.log(weights.data)) * rarity[weights.indices]
         # A term that no other text has links nothing, but says how much of this text the shared terms are.
         own = holders[weights.indices] == 1
@@ -50,6 +50,10 @@ def _vectors(texts: Sequence[str]) -> Features:
         weights.eliminate_zeros()
         kept.append(_strongest(weights, _TERMS_PER_DOCUMENT))
     return csr_array(vstack(kept, format="csr"))
+
+
+def _counts(texts: Sequence[str]) -> Features:
+    return term_counts([words(text) for text in texts])
 
 
 def _rows(matrix: Features) -> Ints:
