@@ -52,8 +52,8 @@ def _print_lines(lines: dict[str, int]) -> None:
 @json_option
 def related(document: str, count: int, as_json: bool) -> None:
     """List the documents that belong with one, given by id or URL."""
-    library = _library_knowing(document)
-    _print_results(library, library.related(document, count), as_json)
+    library = library_knowing(document)
+    print_results(library, library.related(document, count), as_json)
 
 
 @click.command()
@@ -62,11 +62,11 @@ def related(document: str, count: int, as_json: bool) -> None:
 @json_option
 def recommend(documents: tuple[str, ...], count: int, as_json: bool) -> None:
     """Say what to read after some documents, given oldest first."""
-    library = _library_knowing(*documents)
-    _print_results(library, library.recommend(documents, count), as_json)
+    library = library_knowing(*documents)
+    print_results(library, library.recommend(documents, count), as_json)
 
 
-def _library_knowing(*documents: str) -> "Library":
+def library_knowing(*documents: str) -> "Library":
     library = open_library()
     unknown = [document for document in documents if not library.knows(document)]
     if len(unknown) == len(documents):
@@ -76,7 +76,7 @@ def _library_knowing(*documents: str) -> "Library":
     return library
 
 
-def _print_results(library: "Library", results: "list[Result]", as_json: bool) -> None:
+def print_results(library: "Library", results: "list[Result]", as_json: bool) -> None:
     columns = ("document", "url", "title", "peer", "reason")
     if as_json:
         print_json({"results": [{column: getattr(result, column) for column in columns} for result in results]})

@@ -24,6 +24,8 @@ class Fate(StrEnum):
     KNOWN = "already_learned"
     DOUBLE_CLICK = "double_click"
     ROBOT = "robot"
+    BEHAVIOUR = "robot_by_behaviour"
+    OTHER_SITE = "other_site"
     ASSET = "asset"
     FAILED = "failed"
     NOT_READING = "other_method"
@@ -42,6 +44,8 @@ _EXPLANATIONS = {
     Fate.KNOWN: "learned before",
     Fate.DOUBLE_CLICK: "double clicks",
     Fate.ROBOT: "from robots",
+    Fate.BEHAVIOUR: "from clients that behave like robots",
+    Fate.OTHER_SITE: "for hosts other than site_url and other_hosts",
     Fate.ASSET: "assets, such as images, styles and scripts",
     Fate.FAILED: "failed or redirected requests",
     Fate.NOT_READING: "requests other than GET",
@@ -58,7 +62,7 @@ def stable_reader(login: str) -> str:
 
 
 def passing_reader(address: str, user_agent: str) -> str:
-    return f"{address} {user_agent}"
+    return f"{address.removeprefix('::ffff:')} {user_agent}"
 
 
 def action_code(action: str) -> int:
@@ -68,11 +72,19 @@ def action_code(action: str) -> int:
 class Visit(NamedTuple):
     reader: str  # from stable_reader or passing_reader
     time: float
-    document: str
+    document: str  # empty for a page that is none, which matters only for its token
     action: str = "view"
     rating: float | None = None
     url: str = ""
     token: Token | None = None  # the hand-off that the reader came with
+
+
+class Arrival(NamedTuple):
+    """A reader came with a hand-off, to a document or to any other page."""
+
+    reader: int
+    time: float
+    token: Token
 
 
 @dataclass
@@ -87,11 +99,15 @@ class Batch:
     time: NDArray[np.float64]
     action: NDArray[np.integer]
     rating: NDArray[np.floating]  # NaN where there is none
-    tokens: dict[int, Token] = field(default_factory=dict)  # by position
+    arrivals: list[Arrival] = field(default_factory=list)
+    browsers: dict[int, str] = field(default_factory=dict)  # by reader: the passing name of one with a login
+    from_beacons: bool = False
 
     @classmethod
-    def of(cls, visits: Sequence[Visit]) -> Self:
+    def of(cls, visits: Sequence[Visit], from_beacons: bool = False) -> Self:
         readers = {name: code for code, name in enumerate(dict.fromkeys(visit.reader for visit in visits))}
+        arrivals = [Arrival(readers[visit.reader], visit.time, visit.token) for visit in visits if visit.token]
+        visits = [visit for visit in visits if visit.document]
         urls = {visit.document: visit.url for visit in visits}
         documents = {name: code for code, name in enumerate(urls)}
         return cls(
@@ -103,5 +119,6 @@ class Batch:
             np.array([visit.time for visit in visits], np.float64),
             np.array([action_code(visit.action) for visit in visits], np.uint8),
             np.array([visit.rating for visit in visits], np.float64),
-            {position: visit.token for position, visit in enumerate(visits) if visit.token},
+            arrivals,
+            from_beacons=from_beacons,
         )

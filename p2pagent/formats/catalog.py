@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from p2pagent.documents.dois import doi_in
 from p2pagent.documents.ids import MAX_ID_LENGTH
+from p2pagent.documents.persistent import doi_in
 from p2pagent.errors import UserError
 from p2pagent.formats.files import FilePath, open_input
 from p2pagent.formats.tables import find_header

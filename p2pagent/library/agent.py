@@ -5,16 +5,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from p2pagent.associations.arrays import Ints
+from p2pagent.associations.arrays import Flags
 from p2pagent.associations.trails import VISIT, Trails
-from p2pagent.documents.ids import Token
-from p2pagent.documents.visits import Batch, Fate
+from p2pagent.documents.visits import STABLE_PREFIX, Batch, Fate
 from p2pagent.library.building import Builder
+from p2pagent.library.catalog import numbers_and_items, resolve_aliases
 from p2pagent.library.gate import Ledger, NetworkCap
-from p2pagent.library.handoff import Handoffs
 from p2pagent.library.memory import Memory
+from p2pagent.library.merging import merge_aliases
+from p2pagent.library.namesakes import Namesakes
 from p2pagent.library.publishing import Publishing
 from p2pagent.library.readers import Pseudonyms
+from p2pagent.library.sending import CountedHandoffs
 from p2pagent.library.snapshot import Snapshot
 from p2pagent.network.envelope import CLOCK_TOLERANCE
 from p2pagent.network.messages import AskRelated, Related, RelatedDocument
@@ -22,9 +24,11 @@ from p2pagent.peers.directory import Peer
 from p2pagent.peers.membership import Membership
 from p2pagent.settings import Settings
 from p2pagent.settings.section import DAY
+from p2pagent.storage.aliases import AliasStore
 from p2pagent.storage.documents import DocumentStore
 from p2pagent.storage.ledger import LedgerStore
 from p2pagent.storage.positions import PositionStore
+from p2pagent.storage.traffic import TrafficStore
 
 
 class LibraryAgent:
@@ -36,8 +40,9 @@ class LibraryAgent:
         self.documents = DocumentStore(node.database)
         self.memory = Memory(node.database, settings)
         self.publishing = Publishing(node, self.memory, settings)
-        self._handoffs = Handoffs(node, self.memory, settings.forwarding)
+        self._handoffs = CountedHandoffs(node, self.memory, settings.forwarding)
         self._pseudonyms = Pseudonyms(node.database, settings.keeping, node.world)
+        self._namesakes = Namesakes(node.database, self._pseudonyms)
         self._ledger = Ledger(node.database)
         self._network_cap = NetworkCap(settings.logs.network_cap)
         self.builder = Builder(node.database, self.memory, settings)
@@ -48,52 +53,65 @@ class LibraryAgent:
         """Learn a batch of any size, and say where its visits went. `dropped` is what its reader already left out."""
         fates, now = Counter(dropped), self.node.world.clock()
         with self.database.transaction():
-            timely = np.flatnonzero(batch.time <= now + CLOCK_TOLERANCE)
-            fates[Fate.FUTURE] += len(batch.time) - len(timely)
-            if len(timely):
+            timely = batch.time <= now + CLOCK_TOLERANCE
+            fates[Fate.FUTURE] += int((~timely).sum())
+            if timely.any() or batch.arrivals:
                 fates.update(self._learn(batch, timely, now))
             if fates[Fate.LEARNED] or not fates[Fate.KNOWN]:
                 LedgerStore(self.database).add_to_tally({**fates, Fate.KNOWN: 0})
         return +fates
 
-    def _learn(self, batch: Batch, timely: Ints, now: float) -> Counter[Fate]:
-        readers, reader = self._pseudonyms.of(batch.readers), batch.reader[timely]
-        numbers = np.array(self.documents.numbers(batch.documents, urls=batch.urls))
-        visits = np.zeros(len(timely), VISIT)
-        visits["time"], visits["document"] = batch.time[timely], numbers[batch.document[timely]]
-        visits["action"], visits["rating"] = batch.action[timely], batch.rating[timely]
+    def _learn(self, batch: Batch, timely: Flags, now: float) -> Counter[Fate]:
+        self._follow_catalog()
+        readers = self._pseudonyms.of(batch.readers)
+        if batch.from_beacons:
+            self._namesakes.join_beacons(batch.readers, readers, now)
+        else:
+            self._namesakes.join_log(batch, readers, now)
+        numbers, items = numbers_and_items(self.database, batch)
+        taken = np.flatnonzero(timely & (items[batch.document] > 0))
+        fates = Counter({Fate.UNMATCHED: int(timely.sum()) - len(taken)})
+        reader, document = batch.reader[taken], batch.document[taken]
+        visits = np.zeros(len(taken), VISIT)
+        visits["time"], visits["document"] = batch.time[taken], numbers[document]
+        visits["action"], visits["rating"] = batch.action[taken], batch.rating[taken]
         visits["learned"], visits["mark"] = now // DAY, readers.marks[reader]
 
-        known, repeated = self._ledger.admit(visits, reader, readers)
-        capped = self._network_cap.exceeded(visits, reader, batch.readers, ~known & ~repeated)
-        new = ~(known | repeated | capped)
-        self._handoffs.arrive(
-            (token, int(readers.keys[batch.reader[at]]), float(batch.time[at]))
-            for at, token in batch.tokens.items()
-            if not known.all() and batch.time[at] <= now + CLOCK_TOLERANCE
-        )
-        kept, double_clicks = self.memory.add(Trails.sorted(readers.keys[reader[new]], visits.compress(new)))
+        known = new = np.zeros(0, bool)
+        if len(taken):
+            known, repeated = self._ledger.admit(visits, reader, readers)
+            visits["document"] = items[document]  # only now, so that a new alias changes no fingerprint
+            if batch.from_beacons:
+                self._namesakes.note_views(batch, visits, reader)
+            else:
+                known |= self._namesakes.seen_by_beacon(batch, visits, reader, now) & ~repeated
+            capped = self._network_cap.exceeded(visits, reader, batch.readers, ~known & ~repeated)
+            new = ~(known | repeated | capped)
+            fates.update(
+                {Fate.DOUBLE_CLICK: int(repeated.sum()), Fate.KNOWN: int(known.sum()), Fate.CAPPED: int(capped.sum())}
+            )
+        if not (len(known) and known.all()):
+            arrivals = (arrival for arrival in batch.arrivals if arrival.time <= now + CLOCK_TOLERANCE)
+            self._handoffs.arrive((token, int(readers.keys[at]), time) for at, time, token in arrivals)
+        fates.update(self._remember(Trails.sorted(readers.keys[reader[new]], visits.compress(new))))
+        return fates
+
+    def _remember(self, new: Trails) -> dict[Fate, int]:
+        kept, double_clicks = self.memory.add(new)
         self._handoffs.forward(kept)
         self.memory.make_room()
-        return Counter(
-            {
-                Fate.LEARNED: int(new.sum()) - double_clicks,
-                Fate.DOUBLE_CLICK: int(repeated.sum()) + double_clicks,
-                Fate.KNOWN: int(known.sum()),
-                Fate.CAPPED: int(capped.sum()),
-            }
-        )
+        days, counts = np.unique(new.visits["time"][~new.double_clicks()].astype(np.int64) // DAY, return_counts=True)
+        counts[-1:] -= counts.sum() - (len(new) - double_clicks)  # those that repeat a visit of an earlier batch
+        TrafficStore(self.database).add("visits", dict(zip(days.tolist(), counts.tolist(), strict=True)))
+        return {Fate.LEARNED: len(new) - double_clicks, Fate.DOUBLE_CLICK: double_clicks}
 
     def depart(self, reader: str, time: float, destination: str, token: bytes) -> None:
         """A reader follows a link, with this token on it, to the site of the member `destination`."""
         with self.database.transaction():
             readers = self._pseudonyms.of([reader])
+            if not reader.startswith(STABLE_PREFIX):
+                self._namesakes.join_beacons([reader], readers, time)
             self._handoffs.depart(token, int(readers.keys[0]), int(readers.marks[0]), time, destination)
-
-    def arrive(self, reader: str, time: float, token: Token) -> None:
-        """A reader comes with a token to a page that is no document."""
-        with self.database.transaction():
-            self._handoffs.arrive([(token, int(self._pseudonyms.of([reader]).keys[0]), time)])
 
     def tidy(self) -> None:
         """Delete what has been kept long enough."""
@@ -101,12 +119,14 @@ class LibraryAgent:
             self.memory.expire(self.node.world.clock())
             self._pseudonyms.destroy_old_secrets()
             self._handoffs.forget_old()
+            self._namesakes.forget_old(self.node.world.clock(), self.settings.keeping.keep_days)
 
     def libraries(self) -> dict[str, Peer]:
         return {key: peer for key, peer in self.node.directory.peers().items() if peer.card.kind == "library"}
 
     def reconcile(self) -> None:
-        """Bring the sums into line with the settings and the rosters."""
+        """Bring the sums into line with the settings, the rosters and the catalogue."""
+        self._follow_catalog()
         members = {member for roster in self.node.directory.rosters.values() for member in roster.members}
         gone = [peer for peer in self.documents.peers() if peer not in members]
         if gone or self.memory.needs_relearning():
@@ -117,6 +137,12 @@ class LibraryAgent:
                     self.documents.delete(peer)
                     PositionStore(self.database).save_subscription(peer, b"")
                 self.memory.follow_settings()
+
+    def _follow_catalog(self) -> None:
+        if AliasStore(self.database).unresolved(1):
+            with self.database.transaction():
+                resolve_aliases(self.database, self.settings)
+                merge_aliases(self.database, self.memory)
 
     def snapshot(self) -> Snapshot:
         """The latest snapshot, made anew if anything has changed."""

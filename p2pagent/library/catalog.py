@@ -1,9 +1,19 @@
-"""Giving documents their titles and texts."""
+"""Giving documents their titles and texts, and knowing each item by all of its names."""
 
 from collections.abc import Iterable
 from itertools import islice
+from urllib.parse import urlsplit
 
+import numpy as np
+
+from p2pagent.associations.arrays import Ints
+from p2pagent.documents.ids import IF_CATALOGUED, MAX_ID_LENGTH, DocumentIds, Located
+from p2pagent.documents.persistent import persistent_id
+from p2pagent.documents.visits import Batch
 from p2pagent.formats.catalog import Record
+from p2pagent.formats.presets import document_ids
+from p2pagent.settings import Settings
+from p2pagent.storage.aliases import AliasStore
 from p2pagent.storage.database import Database, as_json
 from p2pagent.storage.documents import DocumentStore
 from p2pagent.storage.rows import RowStore
@@ -22,6 +32,62 @@ def import_records(database: Database, records: Iterable[Record]) -> int:
             documents.describe((r.title, r.url, r.doi, "\n".join(r.collections), number) for number, r in public)
             documents.save_texts((number, record.text, as_json(record.subjects)) for number, record in public)
             documents.withdraw([number for number, record in latest.items() if record.withdrawn])
+            AliasStore(database).save_spellings({n: [r.document, r.url, r.doi, *r.aliases] for n, r in public})
             RowStore(database).touch(numbers)
             imported.update(numbers)
     return len(imported)
+
+
+def resolve_aliases(database: Database, settings: Settings) -> None:
+    """Turn the addresses that the catalogue gave into the ids that a log's requests for them get."""
+    store, ids, site = AliasStore(database), document_ids(settings), settings.serving.site_url
+    while spellings := store.unresolved(_RECORDS_AT_ONCE):
+        store.resolve(
+            {
+                number: {alias_of(spelling, ids, site) for spelling in given} - {"", given[0]}
+                for number, given in spellings.items()
+            }
+        )
+    RowStore(database).next_revision()
+
+
+def alias_of(spelling: str, ids: DocumentIds, site_url: str) -> str:
+    """Empty for an address that is elsewhere, or that shares its id with other items' addresses."""
+    if persistent := persistent_id(spelling):
+        return persistent
+    if not spelling.startswith(("/", "http://", "https://")):
+        return spelling if len(spelling) <= MAX_ID_LENGTH else ""
+    if not isinstance(place := ids.locate(spelling), Located) or not on_site(spelling, site_url):
+        return ""
+    lost_its_query = "?" in spelling and "?" not in place.id and not ids.preset
+    return "" if place.id == "/" or (lost_its_query and place.url.endswith(place.id)) else place.id
+
+
+def on_site(url: str, site_url: str) -> bool:
+    """Catalogues are careless about http and https, and about www."""
+    try:
+        host, site = ((urlsplit(address).hostname or "").removeprefix("www.") for address in (url, site_url))
+    except ValueError:
+        return False
+    return not host or not site or host == site
+
+
+def numbers_and_items(database: Database, batch: Batch) -> tuple[Ints, Ints]:
+    """For each of a batch's documents: its own number, and that of the item which it names, or 0 if none."""
+    documents, store, names = DocumentStore(database), AliasStore(database), batch.documents
+    items = np.zeros(len(names), np.int64)
+    if store.has_any():
+        spelled = [
+            name if url or "/" not in name else persistent_id(name) or name
+            for name, url in zip(names, batch.urls, strict=True)
+        ]
+        found = store.items(spelled)
+        items[:] = [found.get(name, 0) for name in spelled]
+    wanted = np.ones(len(names), bool)
+    if doubtful := [at for at, url in enumerate(batch.urls) if url == IF_CATALOGUED and not items[at]]:
+        wanted[doubtful] = [bool(number) for number in documents.find([names[at] for at in doubtful])]
+    numbers, those = np.zeros(len(names), np.int64), np.flatnonzero(wanted).tolist()
+    urls = ["" if batch.urls[at] == IF_CATALOGUED else batch.urls[at] for at in those]
+    numbers[those] = documents.numbers([names[at] for at in those], urls=urls)
+    store.mark_merged(numbers[(items > 0) & (items != numbers)].tolist())
+    return numbers, np.where(items > 0, items, numbers)

@@ -8,8 +8,9 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from p2pagent.documents.ids import DocumentIds, Located, token_in
+from p2pagent.documents.ids import Located, token_in
 from p2pagent.documents.visits import Batch, Fate, Visit, passing_reader, stable_reader
+from p2pagent.formats.presets import document_ids
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.messages import DocumentName, Rating, Time
 from p2pagent.library.shelf import Shelf
@@ -24,7 +25,7 @@ class Event(msgspec.Struct, forbid_unknown_fields=True):
     document: DocumentName | None = None
     url: Text | None = None  # in place of the id, or beside it; it may hold a hand-off's token
     time: Time | Annotated[datetime, Meta(tz=True)] | None = None
-    action: Annotated[str, Meta(max_length=100)] = "view"
+    action: Annotated[str, Meta(max_length=100)] = ""  # by default, what the URL says
     rating: Rating | None = None
     leaving: Text | None = None  # the link to a member's site, with a token on it
 
@@ -49,7 +50,7 @@ class Sighting(NamedTuple):
 
 
 def learn_events(agent: LibraryAgent, events: Sequence[Event]) -> dict[str, int]:
-    ids, now = DocumentIds(agent.settings.logs), agent.node.world.clock()
+    ids, now = document_ids(agent.settings), agent.node.world.clock()
     visits: list[Visit] = []
     dropped: Counter[Fate] = Counter()
     with agent.database.transaction():
@@ -60,10 +61,12 @@ def learn_events(agent: LibraryAgent, events: Sequence[Event]) -> dict[str, int]
                 _depart(agent, reader, time, event.leaving)
                 continue
             place = Located(event.document, "") if event.document else ids.locate(event.url or "")
-            if isinstance(place, Located):
-                token = token_in(event.url or "")
-                visits.append(Visit(reader, time, place.id, event.action, event.rating, place.url, token))
+            token = token_in(event.url or "")
+            if isinstance(place, Located) and place.id:
+                action = event.action or place.action
+                visits.append(Visit(reader, time, place.id, action, event.rating, place.url, token))
             else:
+                visits.append(Visit(reader, time, "", token=token))
                 dropped[Fate.UNMATCHED] += 1
         return {fate.value: lines for fate, lines in agent.learn(Batch.of(visits), dropped).items()}
 
@@ -73,7 +76,7 @@ def learn_beacons(agent: LibraryAgent, shelf: Shelf, sightings: Sequence[Sightin
     from p2pagent.logs.robots import robots_among  # polars is slow to import
 
     robots = robots_among(sighting.user_agent for sighting in sightings)
-    visits, arrivals = [], []
+    visits = []
     dropped: Counter[Fate] = Counter()
     with agent.database.transaction():
         for beacon, address, user_agent, time in sightings:
@@ -87,10 +90,8 @@ def learn_beacons(agent: LibraryAgent, shelf: Shelf, sightings: Sequence[Sightin
                 visits.append(Visit(reader, time, shelf.label(number)[0], token=token))
             else:
                 dropped[Fate.UNMATCHED] += 1
-                arrivals += [(token, reader, time)] if token else []  # a link may lead to a peer's front page
-        for token, reader, time in arrivals:
-            agent.arrive(reader, time, token)
-        agent.learn(Batch.of(visits), dropped)
+                visits.append(Visit(reader, time, "", token=token))  # a link may lead to a peer's front page
+        agent.learn(Batch.of(visits, from_beacons=True), dropped)
 
 
 def _depart(agent: LibraryAgent, reader: str, time: float, link: str) -> None:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from p2pagent.documents.dois import MAX_DOI_LENGTH
 from p2pagent.documents.ids import MAX_ID_LENGTH
+from p2pagent.documents.persistent import MAX_DOI_LENGTH
 from p2pagent.documents.visits import MAX_RATING
 from p2pagent.network.messages import Link, Title
 from p2pagent.network.wire import Id, Message, Nonce

@@ -8,9 +8,10 @@ import numpy as np
 
 from p2pagent.associations.arrays import Ints, changes, rank_in_run, strongest_first
 from p2pagent.associations.sums import MANY_READERS, Sums, added, pruned
-from p2pagent.documents.dois import doi_in
+from p2pagent.documents.persistent import doi_in
 from p2pagent.library.memory import Memory
 from p2pagent.library.messages import PUBLISHED_CHARACTERS, AskRows, PublishedRow, Rows
+from p2pagent.library.sending import count_sent
 from p2pagent.library.shelf import absolute_url
 from p2pagent.network.envelope import CLOCK_TOLERANCE
 from p2pagent.network.wire import encode
@@ -48,7 +49,8 @@ class Publishing:
     def _page_for(self, asker: Peer, question: AskRows) -> Rows:
         groups = sorted(group for group, roster in self._node.directory.rosters.items() if asker.id in roster.members)
         floor, has_catalog = self._settings.ranking.min_readers, self._documents.has_catalog()
-        terms = hashlib.sha256(encode([floor, self._settings.serving.site_url, groups, has_catalog])).digest()[:8]
+        site, restored = self._settings.serving.site_url, self._node.database.fact("restored")
+        terms = hashlib.sha256(encode([floor, site, groups, has_catalog, restored])).digest()[:8]
         continues = len(question.cursor) == _CURSOR.size and question.cursor.startswith(terms)
         position = _CURSOR.unpack(question.cursor)[1:] if continues else (0, 0)
         if position[0] > self._memory.rows.revision() or position[1] >> 32:  # as after a restore from a backup
@@ -61,6 +63,7 @@ class Publishing:
             cursor = _CURSOR.pack(terms, *(changed[-1] if changed else position))
             page = Rows(cursor, time, rows, targets, restart=not continues, more=len(changed) == limit, withdrawn=gone)
             if limit == 1 or len(encode(page)) <= MAX_BODY_BYTES:
+                count_sent(self._node, asker.id, "rows", len(rows))
                 return page
             limit = max(1, limit // 4)
 

@@ -14,6 +14,7 @@ from p2pagent.settings.library import Keeping
 from p2pagent.settings.section import DAY
 from p2pagent.storage.database import Database
 from p2pagent.storage.ledger import LedgerStore, Secret
+from p2pagent.storage.namesakes import NamesakeStore
 from p2pagent.storage.trails import TrailStore
 
 Keys = NDArray[np.int64]
@@ -25,16 +26,14 @@ class Readers(NamedTuple):
     keys: Keys
     lasting: Keys  # never stored whole: only a mark, and one byte per visit, are taken from it
     daily: dict[int, Keys]  # under each living daily secret, by generation, newest first
-
-    @property
-    def marks(self) -> NDArray[np.uint8]:
-        return mixed(self.lasting).astype(np.uint8)
+    marks: NDArray[np.uint8]
 
 
 class Pseudonyms:
     def __init__(self, database: Database, keeping: Keeping, world: World) -> None:
         self._ledger = LedgerStore(database)
         self._trails = TrailStore(database)
+        self._namesakes = NamesakeStore(database)
         self._world = world
         # A login's trails are linked for as long as they are kept; an address only while it keeps coming daily.
         self._periods = {"daily": DAY, "stable": keeping.keep_days * DAY, "lasting": float("inf")}
@@ -48,7 +47,16 @@ class Pseudonyms:
         keys[~stable] = self._current([hashes[~stable] & ~1 for hashes in daily.values()])
         if logins := [encoded[at] for at in np.flatnonzero(stable).tolist()]:
             keys[stable] = self._current([_hashed(logins, secret) | 1 for secret in self._living("stable")])
-        return Readers(keys, _hashed(encoded, self._living("lasting")[0]), daily)
+        lasting = _hashed(encoded, self._living("lasting")[0])
+        return Readers(keys, lasting, daily, mixed(lasting).astype(np.uint8))
+
+    def daily_hashes(self, names: Sequence[str]) -> list[list[int]]:
+        """Under each living daily secret, newest first."""
+        encoded = [name.encode() for name in names]
+        return [_hashed(encoded, secret).tolist() for secret in self._living("daily")]
+
+    def lasting_hashes(self, names: Sequence[str]) -> Keys:
+        return _hashed([name.encode() for name in names], self._living("lasting")[0])
 
     def destroy_old_secrets(self) -> None:
         for purpose, period in self._periods.items():
@@ -56,7 +64,9 @@ class Pseudonyms:
 
     def _current(self, newest_first: list[Keys]) -> Keys:
         for previous in newest_first[1:]:
-            self._trails.rekey(dict(zip(previous.tolist(), newest_first[0].tolist(), strict=True)))
+            new_keys = dict(zip(previous.tolist(), newest_first[0].tolist(), strict=True))
+            self._trails.rekey(new_keys)
+            self._namesakes.rekey(new_keys)
         return newest_first[0]
 
     def _living(self, purpose: str) -> list[Secret]:

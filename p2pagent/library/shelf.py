@@ -7,10 +7,12 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from p2pagent.documents.dois import doi_in
-from p2pagent.documents.ids import DocumentIds, Located
+from p2pagent.documents.ids import Located
+from p2pagent.documents.persistent import persistent_id
+from p2pagent.formats.presets import document_ids
 from p2pagent.network.changes import Card
 from p2pagent.settings import Settings
+from p2pagent.storage.aliases import AliasStore
 from p2pagent.storage.database import Database
 from p2pagent.storage.documents import LOCAL, Document, DocumentStore
 
@@ -47,7 +49,7 @@ class Shelf:
         self.pins = pins or {}
         self.within_collection = settings.repository.within_collection
         self._site_url = settings.serving.site_url
-        self._ids = DocumentIds(settings.logs)
+        self._ids = document_ids(settings)
         self._documents = {document.number: document for document in documents}
         size = max(self._documents, default=0) + 1
         self._labels: list[Label | None] = [None] * size
@@ -72,16 +74,18 @@ class Shelf:
     @classmethod
     def load(cls, database: Database, peers: Mapping[str, Card], settings: Settings) -> Self:
         store = DocumentStore(database)
-        return cls(store.every(), peers, settings, store.aliases(), store.pins())
+        return cls(store.every(), peers, settings, AliasStore(database).items(), store.pins())
 
     def find(self, name: str) -> int | None:
-        """By id, URL or DOI. Where a peer uses the same id as this agent, the local document is meant."""
+        """By id, URL, handle or DOI. Where a peer uses the same id as this agent, the local document is meant."""
         if number := self._by_name.get(name):
             return number
         if "/" not in name:
             return None
-        if number := self._by_url.get(name) or self._by_doi.get(doi_in(name)):
+        if number := self._by_url.get(name):
             return number
+        if persistent := persistent_id(name):
+            return self._by_name.get(persistent) or self._by_doi.get(persistent)
         located = self._ids.locate(name)
         foreign = self._site_url and not name.startswith(("/", origin_of(self._site_url) + "/"))
         if not isinstance(located, Located):

@@ -33,7 +33,7 @@ def status_of(agent: LibraryAgent) -> Status:
         pairs, listed = sums.where(sums.source != sums.target), agent.documents.count_listed()
         return Status(
             id=agent.node.id,
-            documents=len(local),
+            documents=agent.documents.count(),
             catalogued=listed.pop(LOCAL, 0),
             documents_with_lists=snapshot.count_local_lists(),
             associations=len(pairs),

@@ -1,83 +1,105 @@
 """From a web server's requests to visits."""
 
-import threading
 from collections import Counter
+from urllib.parse import urlsplit
 
 import polars as pl
 
-from p2pagent.documents.ids import TOKEN_PARAMETER, DocumentIds, Located, NoDocument
+from p2pagent.documents.ids import TOKEN_PARAMETER
 from p2pagent.documents.visits import STABLE_PREFIX, Fate
-from p2pagent.logs.common import requests_in, without_unfinished_line
-from p2pagent.logs.frames import Parsed, as_visits
-from p2pagent.logs.robots import robots_among
+from p2pagent.formats.presets import document_ids
+from p2pagent.logs.conduct import client_day, deeds_in
+from p2pagent.logs.custom import CustomFormat
+from p2pagent.logs.frames import Parsed, as_visits, browser_name
+from p2pagent.logs.places import Places
+from p2pagent.logs.recognising import requests_in
+from p2pagent.logs.requests import count_lines
+from p2pagent.logs.robots import by_name
 from p2pagent.network.addresses import Proxies
 from p2pagent.settings import Settings
 
 _READ = (200, 304)  # the statuses that COUNTER counts
-_REMEMBERED_TARGETS = 1_000_000
-_FATES = {NoDocument.ASSET: Fate.ASSET.value, NoDocument.UNMATCHED: Fate.UNMATCHED.value}
-_PLACES = pl.Schema(dict.fromkeys(("target", "document", "url", "unwanted"), pl.String))
+_REDIRECTED = (302, 303, 307)
+_NO_LOGIN = ("-", "", "%22%22")
 
 
 class AccessLog:
     def __init__(self, settings: Settings) -> None:
-        self._ids = DocumentIds(settings.logs)
+        logs, site = settings.logs, urlsplit(settings.serving.site_url).hostname
+        self._places = Places(document_ids(settings))
+        self._custom = CustomFormat(logs.log_format) if logs.log_format else None
         self._proxies = Proxies(settings.serving.trusted_proxies)
-        self._lock = threading.Lock()
-        self._places = _PLACES.to_frame()
+        self._hosts = [host.lower().removeprefix("www.") for host in (site, *logs.other_hosts)] if site else []
+        self._robot_rules = logs.robot_rules
 
     def parse(self, block: bytes) -> Parsed:
-        finished = without_unfinished_line(block)
-        requests = requests_in(finished).collect()
-        lines = len(requests) + (len(finished) < len(block))
-        requests = requests.filter(pl.col("status").is_not_null(), pl.col("time") >= 0)
-        robots = list(robots_among(requests["agent"].drop_nulls().unique().to_list()))
-        fate = (
-            pl.when(pl.col("agent").is_in(pl.Series(robots, dtype=pl.String).implode()))
-            .then(pl.lit(Fate.ROBOT.value))
-            .when(~pl.col("status").is_in(_READ))
-            .then(pl.lit(Fate.FAILED.value))
-            .when(pl.col("method").ne_missing("GET") | pl.col("target").is_null())
-            .then(pl.lit(Fate.NOT_READING.value))
+        requests = self.requests(block)
+        whole = len(requests) == block.count(b"\n") and block.endswith(b"\n")
+        dropped = Counter({Fate.MALFORMED: 0 if whole else count_lines(block) - len(requests)})
+        if self._hosts and requests["host"].null_count() < len(requests):
+            host = pl.col("host").str.to_lowercase().str.replace_all(r"^www\.|:\d+$", "")
+            requests, dropped[Fate.OTHER_SITE] = _without(requests, ~host.is_in([*self._hosts, "-", "_"]))
+        if "name" in self._robot_rules:
+            requests, dropped[Fate.ROBOT] = _without(requests, by_name(requests["agent"]))
+
+        status = pl.col("status")
+        succeeded = status.is_in(_READ) | (status.is_in(_REDIRECTED) & pl.col("redirects").fill_null(False))
+        reading = pl.col("method").eq_missing("GET") & pl.col("target").is_not_null()
+        placed = self._places.add_to(requests).with_columns(
+            client=client_day(), failed=~succeeded, read=succeeded & reading
         )
-        requests = requests.with_columns(fate=fate)
-        targets = requests["target"].filter(requests["fate"].is_null()).unique()
-        with self._lock:
-            places = self._places_of(targets)
-        requests = requests.join(places, on="target", how="left", maintain_order="left")
-        fates = requests["fate"].fill_null(requests["unwanted"])
-        dropped = Counter({Fate(fate): count for fate, count in fates.drop_nulls().value_counts().iter_rows()})
-        dropped[Fate.MALFORMED] = lines - len(requests)
-        return Parsed(self._visits(requests.filter(fates.is_null())), dropped)
-
-    def _places_of(self, targets: pl.Series) -> pl.DataFrame:
-        """Each distinct target goes through Python once."""
-        if len(self._places) > _REMEMBERED_TARGETS:
-            self._places = _PLACES.to_frame()
-        distinct = targets.to_frame()
-        new = distinct.join(self._places, on="target", how="anti")["target"].to_list()
-        rows = [
-            (target, *place, None) if isinstance(place, Located) else (target, None, None, _FATES[place])
-            for target, place in zip(new, map(self._ids.locate, new), strict=True)
-        ]
-        if rows:
-            columns = dict(zip(_PLACES, zip(*rows, strict=True), strict=True))
-            self._places = pl.concat([self._places, pl.DataFrame(columns, _PLACES)], rechunk=True)
-        return self._places.join(distinct, on="target", how="semi")
-
-    def _visits(self, requests: pl.DataFrame) -> pl.DataFrame:
-        if requests["forwarded_for"].null_count() < len(requests):
-            hops = requests.select("address", pl.col("forwarded_for").fill_null(""))
-            clients = {hop: self._proxies.client(*hop) for hop in hops.unique().iter_rows()}
-            requests = requests.with_columns(address=pl.Series(map(clients.get, hops.iter_rows()), dtype=pl.String))
-        login, target = pl.col("login"), pl.col("target")
-        return as_visits(
-            requests.lazy(),
-            reader=pl.when(login.is_in(("-", "", "%22%22")) | login.is_null())
-            .then(pl.concat_str("address", pl.col("agent").fill_null(""), separator=" "))
-            .otherwise(STABLE_PREFIX + login),
+        read, asset = pl.col("read"), pl.col("asset")
+        visit = read & pl.col("document").is_not_null()
+        fates = {
+            Fate.FAILED: pl.col("failed"),
+            Fate.NOT_READING: ~read & ~pl.col("failed"),
+            Fate.ASSET: read & asset,
+            Fate.UNMATCHED: read & ~asset & ~visit,
+        }
+        dropped.update(
+            dict(
+                zip(fates, placed.select(is_so.sum().alias(fate) for fate, is_so in fates.items()).row(0), strict=True)
+            )
+        )
+        handoff = reading & pl.col("target").str.contains(f"{TOKEN_PARAMETER}=", literal=True)
+        kept = placed.lazy().filter(visit | (handoff & ~asset))
+        visits = as_visits(
+            kept,
+            **self._who(requests),
+            client=pl.col("client"),
             time=pl.col("time"),
-            document=pl.col("document"),
+            document=pl.when(visit).then("document"),
             url=pl.col("url"),
-            handoff=pl.when(target.str.contains(f"{TOKEN_PARAMETER}=", literal=True)).then(target),
-        ).collect()
+            action=pl.col("action"),
+            handoff=pl.when(handoff).then("target"),
+        )
+        deeds = deeds_in(placed.lazy(), visit, asset).collect() if "behaviour" in self._robot_rules else None
+        return Parsed(visits.collect(), dropped, deeds)
+
+    def requests(self, block: bytes) -> pl.DataFrame:
+        """The good lines, each with its reader's address in place of a trusted proxy's."""
+        requests = requests_in(block, self._custom)
+        if requests["forwarded_for"].null_count() == len(requests):
+            return requests
+        proxies = [address for address in requests["address"].drop_nulls().unique() if self._proxies.trusts(address)]
+        hops = (
+            requests.select("address", "forwarded_for").filter(pl.col("address").is_in(proxies)).drop_nulls().unique()
+        )
+        hops = hops.with_columns(behind=pl.Series([self._proxies.client(*hop) for hop in hops.rows()], dtype=pl.String))
+        joined = requests.join(hops, on=("address", "forwarded_for"), how="left", maintain_order="left")
+        return joined.with_columns(address=pl.coalesce("behind", "address")).drop("behind")
+
+    @staticmethod
+    def _who(requests: pl.DataFrame) -> dict[str, pl.Expr]:
+        browser, has_login = browser_name(pl.col("address"), pl.col("agent")), ~pl.col("login").is_in(_NO_LOGIN)
+        if not requests.select(has_login.any()).item():
+            return {"reader": browser}
+        return {
+            "reader": pl.when(has_login).then(STABLE_PREFIX + pl.col("login")).otherwise(browser),
+            "browser": pl.when(has_login).then(browser),
+        }
+
+
+def _without(requests: pl.DataFrame, unwanted: pl.Expr) -> tuple[pl.DataFrame, int]:
+    rest = requests.remove(unwanted)
+    return rest, len(requests) - len(rest)

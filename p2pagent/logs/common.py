@@ -1,13 +1,18 @@
-"""The common and combined log formats, as requests."""
+"""The common log format and its kin: combined, vhost_combined, EZproxy's and Traefik's."""
+
+import re
 
 import polars as pl
 
+from p2pagent.logs.requests import LOG_TIME, as_requests, seconds
+
 _PIECES = ("head", "request", "outcome", "referrer", "gap", "agent", "tail", "forwarded_for")
 _STAMP_LENGTH = len("[10/Oct/2000:13:55:36 -0700] ")
+_VIRTUAL_HOST = re.compile(rb'^[^\s"]+ (?:[\d.]+|[\da-f]*:[\da-f:.]+|[\w-]+\.[\w.-]+) - [^\[]+\[', re.M)
+_TRAEFIK = re.compile(rb'" \d+ "?[^"]*"? "?[^"]*"? \d+ms\r?$', re.M)
 
 
-def requests_in(block: bytes) -> pl.LazyFrame:
-    """A row for each line. `agent` is null where the format has none; `status` or `time`, where the line is bad."""
+def read_common(block: bytes, sample: bytes) -> pl.LazyFrame:
     if b"\\" in block:  # Apache writes a quote inside a field as \", and a backslash as \\
         block = block.replace(b"\\\\", b"%5C").replace(b'\\"', b"%22")
     # Cutting at the quotes is several times faster than a regular expression.
@@ -23,18 +28,25 @@ def requests_in(block: bytes) -> pl.LazyFrame:
         extra_columns="ignore",
         raise_if_empty=False,
     )
+    most = sample.count(b'] "') / 2  # a reader can shape a line or two, with a login or a user agent
+    hosted = int(len(_VIRTUAL_HOST.findall(sample)) > most)
     head, request = pl.col("head"), pl.col("request").str.splitn(" ", 3)
-    caller = head.str.head(-_STAMP_LENGTH - 1).str.splitn(" ", 3)
-    stamp = head.str.tail(_STAMP_LENGTH).str.to_datetime("[%d/%b/%Y:%H:%M:%S %z] ", strict=False, time_unit="ms")
-    return pieces.select(
-        address=caller.struct[0],
-        login=caller.struct[2],
-        time=stamp.dt.epoch("s"),
+    caller = head.str.head(-_STAMP_LENGTH - 1).str.splitn(" ", 3 + hosted)
+    agent: pl.Expr = pl.when(pl.col("gap").is_not_null()).then(pl.col("agent").fill_null(""))
+    if len(_TRAEFIK.findall(sample)) > most:  # which leaves out all headers unless told otherwise
+        agent = agent.replace("-", None)
+    return as_requests(
+        pieces,
+        host=caller.struct[0] if hosted else pl.lit(None),
+        address=caller.struct[hosted],
+        login=caller.struct[2 + hosted],
+        time=seconds(head.str.tail(_STAMP_LENGTH), f"[{LOG_TIME}] "),
         method=request.struct[0],
         target=request.struct[1],
-        status=pl.col("outcome").str.slice(1, 3).cast(pl.UInt16, strict=False),
-        agent=pl.when(pl.col("gap").is_not_null()).then(pl.col("agent").fill_null("")),
-        forwarded_for=pl.col("forwarded_for"),
+        status=pl.col("outcome").str.slice(1, 3),
+        referrer=pl.col("referrer"),
+        agent=agent,
+        forwarded_for=pl.coalesce("forwarded_for", "tail"),
     )
 
 

@@ -7,12 +7,14 @@ compression, also when they happen while the agent is down.
 import glob
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple
 
 from p2pagent.errors import UserError
 from p2pagent.formats.files import open_input
-from p2pagent.logs.blocks import blocks_of
+from p2pagent.logs.blocks import BLOCK_BYTES, blocks_of
+from p2pagent.logs.w3c import FIELDS, Directives
 from p2pagent.storage.positions import Cursor
 
 _HEAD_BYTES = 4096
@@ -45,6 +47,12 @@ class FollowedLog:
                 continue  # it is being rotated or compressed right now
             self._read[path] = states[path]
 
+    def unread_bytes(self, cursors: Sequence[Cursor]) -> int:
+        """In the file that is being written. Raises UserError if it cannot be read."""
+        with open_input(self.path) as file:
+            cursor = _cursor_for(file.content.read(_HEAD_BYTES), cursors)
+            return max(file.raw.seek(0, 2) - (cursor.position if cursor else 0), 0)
+
     def _states(self) -> dict[Path, tuple[int, ...]]:
         states: dict[Path, tuple[int, ...]] = {}
         for ending in _ROTATED:
@@ -61,16 +69,32 @@ class FollowedLog:
 def _read_on(path: Path, cursors: Sequence[Cursor]) -> Iterator[NewLines]:
     with open_input(path) as file:
         head = file.content.read(_HEAD_BYTES)
-        cursor = next((known for known in cursors if _cursor_at(known.position, head) == known), None)
+        cursor = _cursor_for(head, cursors)
         position = file.content.seek(cursor.position if cursor else 0)
+        directives = Directives(_last_directive(file.content, position) if FIELDS in head else b"")
         for block in blocks_of(file.content, path):
             if whole := block[: block.rfind(b"\n") + 1]:
                 position += len(whole)
                 before, cursor = cursor, _cursor_at(position, head)
-                yield NewLines(whole, before, cursor)
+                yield NewLines(directives.complete(whole), before, cursor)
             if len(whole) < len(block):
                 return  # the rest of that line is yet to be written
 
 
+def _last_directive(content: BufferedIOBase, position: int) -> bytes:
+    """Searches backwards, and leaves the file at the position."""
+    found, end = b"", position
+    while end and not found:
+        start = content.seek(max(end - BLOCK_BYTES, 0))
+        _, marker, rest = content.read(min(end + _HEAD_BYTES, position) - start).rpartition(FIELDS)
+        found, end = marker and marker + rest.partition(b"\n")[0] + b"\n", start
+    content.seek(position)
+    return found
+
+
 def _cursor_at(position: int, head: bytes) -> Cursor:
     return Cursor(len(head[:position]), hashlib.sha256(head[:position]).digest(), position)
+
+
+def _cursor_for(head: bytes, cursors: Sequence[Cursor]) -> Cursor | None:
+    return next((known for known in cursors if _cursor_at(known.position, head) == known), None)

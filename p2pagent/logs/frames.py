@@ -7,14 +7,18 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import polars as pl
 
+from p2pagent.associations.arrays import Ints
 from p2pagent.documents.ids import token_in
-from p2pagent.documents.visits import Batch, Fate
+from p2pagent.documents.visits import Arrival, Batch, Fate
+from p2pagent.logs.conduct import Conduct
 
 SCHEMA = pl.Schema(
     {
         "reader": pl.String,
+        "browser": pl.String,  # what a beacon would call a reader who has a login
+        "client": pl.UInt64,  # whose conduct decides if this is a robot's visit
         "time": pl.Float64,
-        "document": pl.String,
+        "document": pl.String,  # null for a request that only brought a token
         "url": pl.String,
         "action": pl.UInt8,
         "rating": pl.Float32,
@@ -26,6 +30,7 @@ SCHEMA = pl.Schema(
 class Parsed(NamedTuple):
     visits: pl.DataFrame
     dropped: Counter[Fate]
+    deeds: pl.DataFrame | None = None
 
 
 class Reader(Protocol):
@@ -36,25 +41,44 @@ def as_visits(frame: pl.LazyFrame, **columns: pl.Expr) -> pl.LazyFrame:
     return frame.select(columns.get(name, pl.lit(None)).cast(kind).alias(name) for name, kind in SCHEMA.items())
 
 
-def batch_of(frames: Sequence[pl.DataFrame]) -> Batch:
-    visits = pl.concat([SCHEMA.to_frame(), *frames], rechunk=True).with_row_index("row")
+def browser_name(address: pl.Expr, agent: pl.Expr) -> pl.Expr:
+    """As `passing_reader` gives it."""
+    return pl.concat_str(address.str.strip_prefix("::ffff:").fill_null(""), agent.fill_null(""), separator=" ")
+
+
+def batch_of(blocks: Sequence[Parsed], conduct: Conduct) -> tuple[Batch, Counter[Fate]]:
+    """The visits that no robot made, and all the lines that were dropped on the way to them."""
+    dropped = sum((block.dropped for block in blocks), Counter[Fate]())
+    rows = pl.concat([SCHEMA.to_frame(), *(block.visits for block in blocks)], rechunk=True)
+    if (deeds := [block.deeds for block in blocks if block.deeds is not None]) and len(robots := conduct.robots(deeds)):
+        before = rows["document"].count()
+        rows = rows.remove(pl.col("client").is_in(robots.implode()))
+        dropped[Fate.BEHAVIOUR] = before - rows["document"].count()
+
     # Each row's first row with the same name stands for the name.
-    firsts = visits.select(pl.col("row").first().over(name).alias(name) for name in ("reader", "document"))
-    (readers, reader), (documents, document) = (_numbered(column.to_numpy()) for column in firsts)
-    handed_off = visits.select("row", "handoff").drop_nulls().iter_rows()
-    return Batch(
-        visits["reader"].gather(readers).to_list(),
+    who = ["reader", "browser"] if rows["browser"].count() else ["reader"]
+    first, is_visit = pl.col("row").first(), rows["document"].is_not_null()
+    rows = rows.with_row_index("row")
+    readers, reader = _numbered(rows.select(first.over(who)))
+    visits = rows if is_visit.all() else rows.filter(is_visit).drop("row").with_row_index("row")
+    documents, document = _numbered(visits.select(first.over("document")))
+    handed_off = rows.select("row", "time", "handoff").drop_nulls().iter_rows()
+    batch = Batch(
+        rows["reader"].gather(readers).to_list(),
         visits["document"].gather(documents).to_list(),
         visits["url"].gather(documents).fill_null("").to_list(),
-        reader,
+        reader[is_visit.to_numpy()],
         document,
         visits["time"].to_numpy(),
         visits["action"].fill_null(0).to_numpy(),
         visits["rating"].to_numpy(),
-        {row: token for row, request in handed_off if (token := token_in(request))},
+        [Arrival(int(reader[row]), time, token) for row, time, request in handed_off if (token := token_in(request))],
+        dict(rows["browser"].gather(readers).to_frame().with_row_index().drop_nulls().iter_rows()),
     )
+    return batch, dropped
 
 
-def _numbered(first_rows: "np.typing.NDArray[np.uint32]") -> "tuple[np.typing.NDArray[np.intp], ...]":
+def _numbered(firsts: pl.DataFrame) -> tuple[Ints, Ints]:
+    first_rows = firsts.to_series().to_numpy()
     is_first = first_rows == np.arange(len(first_rows))
     return np.flatnonzero(is_first), (is_first.cumsum() - 1)[first_rows]

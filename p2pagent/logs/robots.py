@@ -37,3 +37,9 @@ def robots_among(user_agents: Iterable[str]) -> set[str]:
         for agent, listed in zip(new, pl.Series(new).str.contains(_pattern()), strict=True):
             verdicts[agent] = _verdicts[hash(agent)] = listed or len(agent) > _LONGEST_AGENT
     return {agent for agent, is_robot in verdicts.items() if is_robot}
+
+
+def by_name(agents: pl.Series) -> pl.Expr:
+    """True for the rows of that column that name a robot."""
+    robots = robots_among(agents.drop_nulls().unique().to_list())
+    return pl.col(agents.name).is_in(pl.Series(list(robots), dtype=pl.String).implode())

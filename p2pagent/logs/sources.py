@@ -6,16 +6,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-import polars as pl
-
 from p2pagent.documents.visits import Batch, Fate
 from p2pagent.errors import UserError
 from p2pagent.formats.files import FilePath, decoded, open_input
 from p2pagent.formats.tables import find_header
+from p2pagent.logs import dspace, table
 from p2pagent.logs.access import AccessLog
 from p2pagent.logs.blocks import blocks_of
+from p2pagent.logs.conduct import Conduct
 from p2pagent.logs.frames import Parsed, Reader, batch_of
-from p2pagent.logs.table import REQUIRED, VisitTable
+from p2pagent.logs.requests import count_lines
+from p2pagent.logs.w3c import Directives
 from p2pagent.settings import Settings
 
 BATCH_VISITS = 1_500_000  # each batch rewrites the rows it touches, so large ones are faster; this one fits 1 GB
@@ -41,16 +42,21 @@ def recognise(paths: Sequence[FilePath], settings: Settings) -> list[Source]:
         if sample.startswith((b"\xff\xfe", b"\xfe\xff")):
             decoded(sample, path)  # names the cause
         lines = sample.splitlines(keepends=True)
-        if header := find_header((line.decode("utf-8-sig", "replace").strip("\r\n") for line in lines), REQUIRED):
-            above = sum(map(len, lines[: header.line + 1]))
-            sources.append(Source(path, VisitTable(path, header, settings.logs), above))
-        elif not sample.strip():
+        top = [line.decode("utf-8-sig", "replace").strip("\r\n") for line in lines]
+        if header := find_header(top, table.REQUIRED) or find_header(top, dspace.REQUIRED):
+            reader: Reader = (
+                table.VisitTable(path, header, settings.logs)
+                if "document" in header.columns
+                else dspace.DSpaceStatistics(header, settings.logs)
+            )
+            sources.append(Source(path, reader, sum(map(len, lines[: header.line + 1]))))
+        elif not count_lines(sample := Directives().complete(sample)):
             continue  # rotation leaves empty files among full ones
-        elif access_log.parse(sample).dropped[Fate.MALFORMED] < sample.count(b"\n") + (sample[-1:] != b"\n"):
+        elif len(access_log.requests(sample)):
             sources.append(Source(path, access_log))
         else:
             raise UserError(
-                f"{path} is neither an access log in a known format "
+                f"{path} is neither an access log in a known format (see the setting log_format) "
                 "nor a table with the columns reader, time and document."
             )
     return sources
@@ -59,20 +65,17 @@ def recognise(paths: Sequence[FilePath], settings: Settings) -> list[Source]:
 def check_access_logs(paths: Sequence[FilePath], settings: Settings) -> None:
     for source in recognise(paths, settings):
         if not isinstance(source.reader, AccessLog):
-            raise UserError(f"{source.path} is a visit table, and only access logs can be followed; use `learn`.")
+            raise UserError(f"{source.path} is a table, and only access logs can be followed; use `learn`.")
 
 
 def batches(sources: Sequence[Source], progress: Progress) -> Iterator[tuple[Batch, Counter[Fate]]]:
     """Each batch comes with the lines that were dropped on the way to it."""
-    frames: list[pl.DataFrame] = []
-    dropped: Counter[Fate] = Counter()
+    blocks, conduct = list[Parsed](), Conduct()
     for parsed in _parsed_ahead(_blocks(sources, progress)):
-        frames.append(parsed.visits)
-        dropped += parsed.dropped
-        if sum(map(len, frames)) >= BATCH_VISITS:
-            yield _emptied_into_batch(frames), dropped
-            dropped = Counter()
-    yield _emptied_into_batch(frames), dropped
+        blocks.append(parsed)
+        if sum(len(block.visits) for block in blocks) >= BATCH_VISITS:
+            yield _emptied_into_batch(blocks, conduct)
+    yield _emptied_into_batch(blocks, conduct)
 
 
 def _blocks(sources: Sequence[Source], progress: Progress) -> Iterator[tuple[Reader, bytes]]:
@@ -80,8 +83,9 @@ def _blocks(sources: Sequence[Source], progress: Progress) -> Iterator[tuple[Rea
     for position, source in enumerate(sources):
         with open_input(source.path) as file:
             file.content.read(source.skip)
+            directives = Directives()
             for block in blocks_of(file.content, source.path):
-                yield source.reader, block
+                yield source.reader, directives.complete(block)
                 progress(sum(sizes[:position]) + file.raw.tell(), sum(sizes) * 1.05)  # the last batch is still to learn
 
 
@@ -96,7 +100,7 @@ def _parsed_ahead(blocks: Iterator[tuple[Reader, bytes]]) -> Iterator[Parsed]:
         yield from (future.result() for future in pending)
 
 
-def _emptied_into_batch(frames: list[pl.DataFrame]) -> Batch:
-    batch = batch_of(frames)
-    frames.clear()
+def _emptied_into_batch(blocks: list[Parsed], conduct: Conduct) -> tuple[Batch, Counter[Fate]]:
+    batch = batch_of(blocks, conduct)
+    blocks.clear()
     return batch

@@ -1,6 +1,5 @@
 """Visit tables: reader, time and document, with action and rating if there are any."""
 
-import csv
 from collections import Counter
 
 import polars as pl
@@ -11,6 +10,7 @@ from p2pagent.errors import UserError
 from p2pagent.formats.files import FilePath, decoded, open_input
 from p2pagent.formats.tables import Header
 from p2pagent.logs.blocks import blocks_of
+from p2pagent.logs.cells import cells_in
 from p2pagent.logs.frames import Parsed, as_visits
 from p2pagent.logs.times import Times
 from p2pagent.settings.repository import Logs
@@ -18,7 +18,6 @@ from p2pagent.settings.repository import Logs
 REQUIRED = ("reader", "time", "document")
 _COLUMNS = (*REQUIRED, "action", "rating")
 _NO_RATING = ["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "-"]
-_UNIT_SEPARATOR = "\x1f"
 
 
 class VisitTable:
@@ -50,24 +49,8 @@ class VisitTable:
         return Parsed(visits.collect(), Counter({Fate.MALFORMED: len(cells) - len(usable)}))
 
     def _cells(self, block: bytes) -> pl.DataFrame:
-        """Text, trimmed, and null where empty. Empty rows and repeats of the header are left out."""
-        table = self._split(decoded(block, self._path))
-        columns = self._header.columns
-        trimmed = {name: pl.nth(columns.index(name)).str.strip_chars() for name in _COLUMNS if name in columns}
-        cells = table.select(trimmed.get(name, pl.lit("")).replace("", None).alias(name) for name in _COLUMNS)
-        is_header = pl.col("time").str.to_lowercase().eq_missing("time")
-        return cells.with_columns(pl.col("rating").replace(_NO_RATING, None)).filter(
-            pl.any_horizontal(pl.all().is_not_null()), ~is_header
-        )
-
-    def _split(self, text: str) -> pl.DataFrame:
-        """A row for each line, so that a stray quote spoils one line and cannot swallow those after it."""
-        separator, width = self._header.separator, len(self._header.columns)
-        lines = pl.Series(text.splitlines(), dtype=pl.String)
-        if '"' in text:
-            rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines)
-            lines, separator = pl.Series(map(_UNIT_SEPARATOR.join, rows), dtype=pl.String), _UNIT_SEPARATOR
-        return lines.str.split_exact(separator, width).struct.unnest()
+        cells = cells_in(decoded(block, self._path), self._header, _COLUMNS)
+        return cells.with_columns(pl.col("rating").replace(_NO_RATING, None))
 
     def _all_times(self) -> pl.Series:
         with open_input(self._path) as file:

@@ -28,7 +28,17 @@ class Proxies:
 
     def client(self, remote: str, forwarded_for: str) -> str:
         """Read X-Forwarded-For from the right: only what a trusted proxy appended can be believed."""
-        hops = [hop.strip() for hop in forwarded_for.split(",") if hop.strip() not in ("", "-")]
-        while hops and (address := _parsed(remote)) and any(address in network for network in self._trusted):
-            remote = hops.pop()
+        hops = forwarded_for.split(",")
+        while hops and self.trusts(remote) and (hop := _parsed(_without_port(hops.pop().strip()))):
+            remote = str(hop)
         return remote
+
+    def trusts(self, remote: str) -> bool:
+        address = _parsed(remote)
+        return address is not None and any(address in network for network in self._trusted)
+
+
+def _without_port(hop: str) -> str:
+    if hop.startswith("["):
+        return hop[1:].partition("]")[0]
+    return hop.partition(":")[0] if hop.count(":") == 1 else hop

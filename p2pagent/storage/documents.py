@@ -19,9 +19,10 @@ class Document(NamedTuple):
     collections: str = ""  # one a line
     withdrawn: bool = False
     hidden: bool = False
+    merged: bool = False
 
     def may_be_shown(self, has_catalog: bool) -> bool:
-        return not self.hidden and bool(self.listed or (self.peer == LOCAL and not has_catalog))
+        return not (self.hidden or self.merged) and bool(self.listed or (self.peer == LOCAL and not has_catalog))
 
 
 class DocumentStore:
@@ -29,7 +30,7 @@ class DocumentStore:
         self._db = database
 
     def count(self, peer: str = LOCAL) -> int:
-        return int(self._db.value("SELECT count(*) FROM documents WHERE peer = ?", peer))
+        return int(self._db.value("SELECT count(*) FROM documents WHERE peer = ? AND NOT merged", peer))
 
     def has_any(self) -> bool:
         return self._db.value("SELECT 1 FROM documents WHERE peer = ? LIMIT 1", LOCAL) is not None
@@ -67,8 +68,8 @@ class DocumentStore:
     def describe(self, rows: Iterable[tuple[str, str, str, str, int]]) -> None:
         """List documents, given as (title, url, doi, collections, number). An empty URL leaves the known one."""
         self._db.execute_many(
-            "UPDATE documents SET listed = 1, withdrawn = 0, title = ?, url = coalesce(nullif(?, ''), url), doi = ?,"
-            " collections = ? WHERE number = ?",
+            "UPDATE documents SET listed = 1, withdrawn = 0, merged = 0,"
+            " title = ?, url = coalesce(nullif(?, ''), url), doi = ?, collections = ? WHERE number = ?",
             rows,
         )
 
@@ -108,11 +109,6 @@ class DocumentStore:
         ):
             pins.setdefault(source, []).append(target)
         return pins
-
-    def aliases(self, names: Sequence[str] | None = None) -> dict[str, int]:
-        if names is None:
-            return dict(self._db.rows("SELECT name, document FROM aliases"))
-        return dict(self._db.rows(f"SELECT name, document FROM aliases WHERE name {_AMONG}", as_json(names)))
 
     def numbers_of(self, peer: str) -> list[int]:
         return self._db.column("SELECT number FROM documents WHERE peer = ?", peer)

@@ -38,7 +38,7 @@ class Answers:
         if snapshot is not self._cached_for or len(self._cache) >= _CACHED_ANSWERS:
             self._cached_for, self._cache = snapshot, {}
         if (body := self._cache.get(question)) is None:
-            ranked = snapshot.related(_documents(request)[0], _count(request))
+            ranked = snapshot.related(documents_in(request)[0], count_in(request))
             body = _encode({"results": snapshot.public_results(ranked)})
             if len(question) + len(body) < 2000:
                 self._cache[question] = body
@@ -47,35 +47,39 @@ class Answers:
     async def _recommend(self, request: web.Request) -> web.Response:
         snapshot = self._service.snapshot
         steps = _whole_number(request, "steps", MAX_STEPS) if "steps" in request.query else None
-        ranked = snapshot.recommend(_documents(request), _count(request), steps)
-        return web.Response(body=_encode({"results": snapshot.public_results(ranked)}), headers=_HEADERS)
+        ranked = snapshot.recommend(documents_in(request), count_in(request), steps)
+        return json_answer({"results": snapshot.public_results(ranked)})
 
     async def _widget(self, request: web.Request) -> web.Response:
         """All that the widget needs, in one request."""
         snapshot = self._service.snapshot
         answer = {
-            "results": snapshot.public_results(snapshot.related(_documents(request)[0], _count(request))),
+            "results": snapshot.public_results(snapshot.related(documents_in(request)[0], count_in(request))),
             "agent": self._service.agent.node.id,
             "sites": [card.site for card in snapshot.shelf.peers.values() if card.site],
         }
-        return web.Response(body=_encode(answer), headers=_HEADERS)
+        return json_answer(answer)
 
     async def _widget_script(self, _: web.Request) -> web.Response:
         headers = _HEADERS | {"Content-Type": "text/javascript; charset=utf-8", "Cache-Control": "max-age=3600"}
         return web.Response(body=self._script, headers=headers)
 
 
+def json_answer(value: object) -> web.Response:
+    return web.Response(body=_encode(value), headers=_HEADERS)
+
+
 def bad_request(cause: str) -> web.HTTPBadRequest:
     return web.HTTPBadRequest(text=_encode({"error": cause}).decode(), headers=_HEADERS)
 
 
-def _documents(request: web.Request) -> list[str]:
+def documents_in(request: web.Request) -> list[str]:
     if documents := request.query.getall("document", []):
         return documents
     raise bad_request("The parameter document is missing.")
 
 
-def _count(request: web.Request) -> int:
+def count_in(request: web.Request) -> int:
     return _whole_number(request, "n", MAX_RESULTS) if "n" in request.query else 5
 
 

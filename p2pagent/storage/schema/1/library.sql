@@ -10,6 +10,7 @@ CREATE TABLE documents (
     collections TEXT NOT NULL DEFAULT '', -- one a line
     withdrawn INTEGER NOT NULL DEFAULT 0, -- by the catalogue
     hidden INTEGER NOT NULL DEFAULT 0, -- by the operator
+    merged INTEGER NOT NULL DEFAULT 0, -- its name is an alias, and its number serves only in fingerprints
     UNIQUE (peer, name)
 );
 CREATE INDEX catalogued ON documents (peer) WHERE listed OR withdrawn;
@@ -17,6 +18,10 @@ CREATE INDEX catalogued ON documents (peer) WHERE listed OR withdrawn;
 -- Other ids of a local document: its handle, its files, its address.
 CREATE TABLE aliases (name TEXT PRIMARY KEY, document INTEGER NOT NULL) WITHOUT ROWID;
 CREATE INDEX aliases_by_document ON aliases (document);
+
+-- Ids, addresses and DOIs as a catalogue gave them. They become aliases, by the settings, before they are needed.
+CREATE TABLE spellings (document INTEGER PRIMARY KEY, given TEXT NOT NULL, resolved INTEGER NOT NULL);
+CREATE INDEX unresolved ON spellings (document) WHERE NOT resolved;
 
 -- The operator puts the target at the top of the source's list, in the order of pinning.
 CREATE TABLE pins (source INTEGER NOT NULL, target INTEGER NOT NULL, UNIQUE (source, target));

@@ -1,0 +1,63 @@
+"""Robots by behaviour: what one client did in one day. See docs/logs.md for the rules and how well they do."""
+
+import polars as pl
+
+from p2pagent.settings.section import DAY
+
+BARE_VISITS = 3  # by its third page, a browser has long loaded an asset or named a referrer
+POLLING_VISITS = 20
+CRAWLING_VISITS = 200
+_FEW = 10  # one in this many is next to none
+_WITNESSES = 20  # clients that name referrers, before the lack of one means anything on a site
+
+_COUNTS = ("visits", "assets", "referred", "asked_rules")
+
+
+def client_day() -> pl.Expr:
+    day = (pl.col("time") / DAY).cast(pl.UInt64)
+    return ((pl.col("address").hash(1) ^ pl.col("agent").hash(2)) // (1 << 16)) * (1 << 16) + day % (1 << 16)
+
+
+def deeds_in(requests: pl.LazyFrame, visit: pl.Expr, asset: pl.Expr) -> pl.LazyFrame:
+    """What each client did. `pages` is a set of 64 bits, each standing for the pages that hash to it."""
+    page = pl.lit(2, pl.UInt64).pow((pl.col("target").hash(3) % 64).cast(pl.UInt32))
+    return _summed(
+        requests.select(
+            "client",
+            visits=visit,
+            assets=asset,
+            referred=pl.col("referrer").str.len_bytes() > 1,
+            asked_rules=pl.col("target") == "/robots.txt",
+            pages=page * visit,
+        )
+    )
+
+
+def _summed(deeds: pl.LazyFrame) -> pl.LazyFrame:
+    return deeds.group_by("client").agg(pl.col(_COUNTS).sum(), pl.col("pages").bitwise_or())
+
+
+class Conduct:
+    """Remembers the latest days' deeds, in memory only, so that a log may come in pieces."""
+
+    def __init__(self) -> None:
+        self._earlier: list[pl.DataFrame] = []
+
+    def robots(self, deeds: list[pl.DataFrame]) -> pl.Series:
+        """The clients who are robots, by these deeds and earlier ones."""
+        every = _summed(pl.concat([*self._earlier, *deeds]).lazy()).collect()
+        day = pl.col("client") % (1 << 16)
+        latest = deeds[-1].select(day.median().cast(pl.Int64)).item()
+        self._earlier = [every if latest is None else every.filter(day >= latest - 1)]
+
+        visits, assets, referred, asked_rules = map(pl.col, _COUNTS)
+        bare = (assets + referred) * _FEW < visits
+        witnesses = ((referred > 0) & (visits > 0)).sum()
+        referrers_are_usual = (witnesses >= _WITNESSES) & (5 * witnesses >= (visits > 0).sum())
+        polls = (visits >= POLLING_VISITS) & (pl.col("pages").bitwise_count_ones() * _FEW <= visits.clip(0, 100))
+        return every.filter(
+            ((asked_rules > 0) & (assets <= visits))
+            | (polls & (assets * _FEW < visits))
+            | (bare & (visits >= CRAWLING_VISITS))
+            | (bare & (visits >= BARE_VISITS) & referrers_are_usual)
+        )["client"]

@@ -1,0 +1,56 @@
+"""DSpace's usage statistics, as `dspace solr-export-statistics` writes them."""
+
+from collections import Counter
+
+import polars as pl
+
+from p2pagent.documents.visits import ACTION_CODES, Fate
+from p2pagent.formats.tables import Header
+from p2pagent.logs.cells import cells_in
+from p2pagent.logs.conduct import client_day, deeds_in
+from p2pagent.logs.frames import Parsed, as_visits, browser_name
+from p2pagent.logs.requests import iso_seconds
+from p2pagent.logs.robots import by_name
+from p2pagent.settings.repository import Logs
+
+REQUIRED = ("id", "type", "ip", "time")
+_COLUMNS = (*REQUIRED, "useragent", "owningitem", "bundlename", "isbot", "statistics_type")
+_FILE, _ITEM = "0", "2"
+
+
+class DSpaceStatistics:
+    def __init__(self, header: Header, logs: Logs) -> None:
+        self._header = header
+        self._robot_rules = logs.robot_rules
+
+    def parse(self, block: bytes) -> Parsed:
+        is_file = pl.col("type") == _FILE
+        item = pl.when(is_file).then(pl.col("owningitem").str.extract("^([^,]+)")).when(pl.col("type") == _ITEM)
+        events = cells_in(block.decode(errors="replace"), self._header, _COLUMNS).with_columns(
+            address="ip", agent="useragent", time=iso_seconds(pl.col("time")), target=item.then("id")
+        )
+        named = by_name(events["agent"]) if "name" in self._robot_rules else pl.lit(False)
+        fate = (
+            pl.when(pl.col("time").is_null() | (pl.col("time") < 0))
+            .then(pl.lit(Fate.MALFORMED.value))
+            .when((pl.col("isbot").str.to_lowercase() == "true") | named)
+            .then(pl.lit(Fate.ROBOT.value))
+            .when(pl.col("target").is_null() | pl.col("ip").is_null() | (pl.col("statistics_type") != "view"))
+            .then(pl.lit(Fate.UNMATCHED.value))
+            .when(is_file & ~pl.col("bundlename").str.contains("ORIGINAL"))
+            .then(pl.lit(Fate.ASSET.value))
+        )
+        fates = events.select(fate=fate)["fate"]
+        dropped = Counter({Fate(fate): count for fate, count in fates.drop_nulls().value_counts().iter_rows()})
+        kept = events.lazy().filter(fates.is_null()).with_columns(client=client_day(), referrer=pl.lit(""))
+        visits = as_visits(
+            kept,
+            reader=browser_name(pl.col("address"), pl.col("agent")),
+            client=pl.col("client"),
+            time=pl.col("time"),
+            document=pl.col("target"),
+            url="/items/" + pl.col("target"),
+            action=pl.when(is_file).then(ACTION_CODES["download"]),
+        )
+        deeds = deeds_in(kept, pl.lit(True), pl.lit(False)).collect() if "behaviour" in self._robot_rules else None
+        return Parsed(visits.collect(), dropped, deeds)
