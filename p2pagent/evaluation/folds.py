@@ -9,11 +9,12 @@ from p2pagent.associations.rule import steps_of
 from p2pagent.associations.trails import Trails
 from p2pagent.settings.library import Rule
 
-HELD_OUT_SHARE = 0.25
+HELD_OUT_SHARE = 0.4
 MOST_QUESTIONS = 10_000
 QUESTIONS_PER_TRAIL = 19  # so that a few long trails do not decide everything
 _VISITS_OVER_ALL_FOLDS = 400_000  # small collections afford several folds, which keeps what is learned recent
-_MOST_FOLDS = 12
+_MOST_FOLDS = 24
+_MOSTLY_NEW = 0.4
 
 
 class Question(NamedTuple):
@@ -46,8 +47,11 @@ def folds_of(trails: Trails, listed: Flags) -> list[Fold]:
     begins, visit_lengths = runs(trails.trail_begins())
     trail_began = trails.visits["time"][begins].repeat(visit_lengths)
     origins, wanted = mixed(began, document[starts]) >> np.uint64(1), listed[document] & (steps.activation > 0)
+    # Where documents age fast, much of what is read is newer than any early cut, and more cuts are needed.
+    seen_early = np.isin(document, document[began.repeat(lengths) < began[held_out[:1]].min(initial=np.inf)])
+    budget = _VISITS_OVER_ALL_FOLDS * (3 if (~seen_early).sum() > _MOSTLY_NEW * lengths[held_out].sum() else 1)
     folds = []
-    for part in np.array_split(held_out, np.clip(_VISITS_OVER_ALL_FOLDS // len(trails), 1, _MOST_FOLDS)):
+    for part in np.array_split(held_out, np.clip(budget // len(trails), 1, _MOST_FOLDS)):
         if len(part) and len(learned := trails.where(trail_began < began[part[0]])):
             known = np.zeros(len(listed), bool)
             known[learned.visits["document"]] = True

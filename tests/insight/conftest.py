@@ -1,5 +1,3 @@
-from random import Random
-
 import pytest
 
 from p2pagent import Library
@@ -25,14 +23,3 @@ def library_of(tmp_path):
         return library
 
     return library_of
-
-
-@pytest.fixture
-def by_topic():
-    """Trails that each keep to one of a few topics, in no order."""
-
-    def by_topic(readers, topics=4, size=8, length=4):
-        random = Random(0)
-        return [[f"{reader % topics}-{n}" for n in random.sample(range(size), length)] for reader in range(readers)]
-
-    return by_topic

@@ -8,6 +8,7 @@ from p2pagent import Library
 from p2pagent.holographic.vectors import as_vectors, company, environment, probe, subset_sums
 from p2pagent.storage.exposure import ExposureStore
 from p2pagent.storage.rows import RowStore
+from tests.insight.trails import by_topic
 
 CATALOG = [
     "a,Tides in salt marshes,How tides move sediment in salt marshes,",
@@ -24,7 +25,7 @@ def found(results):
 
 @pytest.mark.parametrize("recommender", ["hebbian", "holographic"])
 class TestEveryRecommender:
-    def test_it_completes_a_topic(self, library_of, by_topic, recommender):
+    def test_it_completes_a_topic(self, library_of, recommender):
         library = library_of(by_topic(120), recommender=recommender)
         for topic in range(4):
             results = library.recommend([f"{topic}-0", f"{topic}-1"], n=6)
@@ -36,7 +37,7 @@ class TestEveryRecommender:
         library = library_of([["a", "b"]] * 5 + [["a", "secret"]] + [["secret"]] * 5, recommender=recommender)
         assert found(library.related("a")) == [("b", "readers")]
 
-    def test_it_learns_in_pieces_and_remembers(self, library_of, by_topic, recommender, tmp_path):
+    def test_it_learns_in_pieces_and_remembers(self, library_of, recommender, tmp_path):
         trails = by_topic(40)
         library_of([trail[:2] for trail in trails], recommender=recommender, min_readers=1).close()
         library_of(trails, recommender=recommender, min_readers=1).close()

@@ -11,10 +11,11 @@ from p2pagent.formats.catalog import Record
 from p2pagent.library.authority import Authorities
 from p2pagent.library.catalog import import_records
 from p2pagent.library.texts import refresh_text_links
+from tests.insight.trails import by_topic
 from tests.support.network import NOW, UNBOUNDED, Network, read, related, sums_of
 
 
-def test_top_is_the_leading_eigenvector(library_of, by_topic):
+def test_top_is_the_leading_eigenvector(library_of):
     library = library_of([[*trail, "hub"] for trail in by_topic(30)], min_readers=1)
     sums = sums_of(library.agent, at=library.agent.memory.clock)
     names = sorted({name for pair in sums for name in pair})
@@ -62,7 +63,7 @@ def test_similar_documents_need_never_have_been_read_together(library_of):
     assert library.similar("unknown") == []
 
 
-def test_clusters_have_labels_and_authorities(library_of, by_topic):
+def test_clusters_have_labels_and_authorities(library_of):
     subjects = ["tides", "bridges", "bees", "charts"]
     catalog = [f"{t}-{n},The study of {subjects[t]},," for t in range(4) for n in range(9)]
     trails = [[*trail, f"{trail[0][0]}-8"] for trail in by_topic(120)] + [["0-1", "1-1"], ["2-1", "3-1"]] * 3

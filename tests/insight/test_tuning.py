@@ -13,23 +13,13 @@ from p2pagent.evaluation.measures import Outcome
 from p2pagent.evaluation.search import Search
 from p2pagent.library.tuning import bench_of
 from p2pagent.settings.library import Rule
+from tests.insight.trails import along_links, by_topic
 from tests.support.network import NOW, dump
 
 
 @pytest.fixture(autouse=True)
 def one_fold(monkeypatch):
     monkeypatch.setattr(folds, "_MOST_FOLDS", 1)
-
-
-def along_links(readers=500):
-    """Only the last document says what comes next, and only forwards."""
-    random = Random(0)
-    links = [random.sample(range(60), 3) for _ in range(60)]
-    trails = [[random.randrange(60)] for _ in range(readers)]
-    for trail in trails:
-        for _ in range(4):
-            trail.append(random.choice(links[trail[-1]]))
-    return [list(map(str, trail)) for trail in trails]
 
 
 def test_tuning_wins_leaves_the_users_settings_and_can_be_undone(library_of, tmp_path):
@@ -67,11 +57,11 @@ def test_too_few_trails(library_of):
 def test_no_question_comes_from_a_trail_that_was_learned(library_of):
     trails = [[f"{reader}", f"{reader + 1}"] for reader in range(40)] + [["0", "20"]] * 2
     ((learned, questions),) = bench_of(library_of(trails).agent).folds
-    assert len(learned) == 2 * 32
+    assert len(learned) == 2 * 26
     assert len(questions) == 2  # the other late trails lead to documents that were never seen
 
 
-def test_evaluate_ranks_methods_as_the_data_demands(library_of, by_topic):
+def test_evaluate_ranks_methods_as_the_data_demands(library_of):
     catalog = [f"{t}-{n},Paper {t}x{n},topic{t // 2}," for t in range(12) for n in range(8)]
     methods = library_of(by_topic(400, topics=12), catalog).evaluate().methods
     hits = {name: figures["hit@5"] for name, figures in methods.items()}
