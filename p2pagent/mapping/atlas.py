@@ -28,7 +28,7 @@ class Part(NamedTuple):
 
     holder: Holder
     cell: int
-    count: int
+    size: int
     labels: Sequence[str]
 
 
@@ -65,7 +65,7 @@ class Atlas:
         for at in np.flatnonzero(higher.cell == cell):
             holder, lower = self.holders[higher.holder[at]], int(higher.lower_cell[at])
             parts.append(Part(holder, lower, int(higher.mass[at]), holder.published.sketch.labels[lower]))
-        return sorted(parts, key=lambda part: -part.count)
+        return sorted(parts, key=lambda part: -part.size)
 
     def above(self, key: str, cell: int) -> int | None:
         """The higher cell that holds a lower one."""

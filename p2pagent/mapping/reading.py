@@ -76,7 +76,7 @@ class Reading:
         return {key: self.own_names[key] for key in self.charts}
 
     def sketch(self, key: str | None) -> Sketch:
-        if key in self.charts:
+        if key and key in self.charts:
             return self.charts[key].layout.sketch
         assert self.atlas
         return self.atlas.higher.sketch if key is None else self._holder(key).published.sketch

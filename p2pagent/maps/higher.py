@@ -71,9 +71,11 @@ class HigherMap:
         counts = self.holdings.sum(axis=1)
         sums = strongest(summed(self._inputs, self.cell, self.grid.size, self.mass.astype(float)), WEIGHTS_A_CELL)
         weights, spellings = scaled(sums, 1 / np.maximum(counts, 1)), list(self._terms)
-        for each, columns in sorted(zip(self.lower, self._columns, strict=True), key=lambda pair: pair[0].documents):
-            for column in np.unique(each.weights.indices).tolist():
-                spellings[columns[column]] = each.spellings[column]
+        most = np.zeros(len(spellings), np.int64)  # the library that uses a term most says how it is written
+        for each, columns in zip(self.lower, self._columns, strict=True):
+            weighted = np.unique(each.weights.indices)
+            for column in weighted[each.frequencies[weighted] > most[columns[weighted]]].tolist():
+                spellings[columns[column]], most[columns[column]] = each.spellings[column], each.frequencies[column]
         labels = labels_of(weights, counts.astype(float), self._terms, spellings)
         return Sketch(self.grid, self._terms, spellings, self._frequencies, weights, counts, labels)
 
@@ -96,7 +98,7 @@ class HigherMap:
 
     def query(self, terms: Sequence[str]) -> Query:
         known = [self._frequencies[self._merged[term]] if term in self._merged else 0 for term in terms]
-        length = self._frequencies.sum() / self._documents
+        length = int(self._frequencies.sum()) / self._documents
         return query_of(terms, np.array(known, np.int64), self._documents, length)
 
     def promise(self, query: Query, wanted: int) -> Floats:

@@ -40,7 +40,7 @@ class Index:
     @classmethod
     def of(cls, texts: Iterable[tuple[str, str]]) -> Self:
         """From (title, text), read once."""
-        return cls([], [], csr_array((0, 0), dtype=np.uint8)).extended(texts)
+        return cls([], [], csr_array(np.zeros((0, 0), np.uint8))).extended(texts)
 
     def extended(self, texts: Iterable[tuple[str, str]]) -> Self:
         """With more documents at the end. Known terms keep their columns."""
@@ -53,7 +53,7 @@ class Index:
             for title, text in batch:
                 found += map(seen.__getitem__, words(title) * TITLE_WEIGHT + words(text))
                 starts.append(len(found))
-            new = [*islice(reversed(seen.keys()), len(seen) - len(column_of))][::-1]  # type: ignore[call-overload]
+            new = [*islice(reversed(seen.keys()), len(seen) - len(column_of))][::-1]
             column_of = np.append(column_of, np.array([columns[term_of(word)] for word in new], np.int32))
             spelled = np.array(found, np.int32)
             uses = np.pad(uses, (0, len(new))) + np.bincount(spelled, minlength=len(seen))

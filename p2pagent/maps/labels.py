@@ -34,11 +34,13 @@ def labels_of(means: Rows, sizes: Floats, terms: Sequence[str], spellings: Seque
     overall = scaled(means, sizes / max(sizes.sum(), 1)).sum(axis=0)
     contrast = np.log1p(means.data / np.maximum(overall[means.indices], 1e-9))
     best = strongest(with_values(means, means.data * contrast), _CANDIDATES)
+    best.data *= np.array([_worth(terms[column]) for column in best.indices.tolist()], np.float32)
+    best.eliminate_zeros()
     labels = []
     for start, end in zip(best.indptr[:-1].tolist(), best.indptr[1:].tolist(), strict=True):
         chosen: list[int] = []
         for column in best.indices[start:end][np.argsort(-best.data[start:end], kind="stable")].tolist():
-            if _can_label(terms[column]) and not any(_alike(terms[column], terms[other]) for other in chosen):
+            if not any(_alike(terms[column], terms[other]) for other in chosen):
                 chosen.append(column)
                 if len(chosen) == LABELS:
                     break
@@ -46,10 +48,13 @@ def labels_of(means: Rows, sizes: Floats, terms: Sequence[str], spellings: Seque
     return labels
 
 
-def _can_label(term: str) -> bool:
+def _worth(term: str) -> float:
+    """As a label. Very short words in the Latin alphabet are mostly units and abbreviations."""
     only_particles = "\u3041" <= min(term) <= max(term) <= "\u309f"  # hiragana
     too_short = len(term) == 1 and term < "\u3400"
-    return not (term in _NO_LABELS or term[0].isdigit() or only_particles or too_short)
+    if term in _NO_LABELS or term[0].isdigit() or only_particles or too_short:
+        return 0
+    return min(1, 0.3 * len(term) - 0.3) if term.isascii() else 1
 
 
 def _alike(one: str, other: str) -> bool:

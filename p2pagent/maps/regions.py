@@ -36,6 +36,6 @@ def regions_of(sketch: Sketch) -> Regions:
     neighbours = coo_array((np.ones(len(sides[0])), sides), shape=(grid.size, grid.size))
     found = AgglomerativeClustering(count, connectivity=neighbours).fit_predict(points)
     of_cell = np.unique(found, return_index=True)[1].argsort().argsort()[found]  # numbered from the top left
-    sizes = np.bincount(of_cell, sketch.counts)
+    sizes = np.bincount(of_cell, sketch.counts).astype(float)
     means = scaled(summed(sketch.weights, of_cell, count, sketch.counts.astype(float)), 1 / np.maximum(sizes, 1))
     return Regions(of_cell, labels_of(means, sizes, sketch.terms, sketch.spellings))

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from p2pagent.maps.arrays import Floats
+from p2pagent.maps.arrays import Floats, Ints
 
 _STEPS = 48  # of the score, from nothing to the most that is likely
 
 
-def expected_hits(chances: Floats, gains: Floats, sizes: Floats, wanted: int) -> Floats:
+def expected_hits(chances: Floats, gains: Floats, sizes: Ints, wanted: int) -> Floats:
     """How many of the `wanted` best documents each cell should hold.
 
     A document of a cell has each term with the chance given, independently, and then gains that much score. This gives

@@ -17,7 +17,7 @@ WEIGHTS_A_CELL = 120  # the rest of a cell's terms add bytes and no purity
 MOST_QUERY_TERMS = 64
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sketch:
     grid: Grid
     terms: Sequence[str]

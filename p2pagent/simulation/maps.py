@@ -83,7 +83,7 @@ async def _federated(
     await asker.gathering.refresh()
     reading, map_bytes = asker.reading(public=True), network.bytes.total()
     assert reading.atlas
-    higher, cell_of = reading.atlas.higher, {}
+    higher, cell_of = reading.atlas.higher, dict[str, int]()
     for library in libraries:
         above = higher.cells_of(reading.atlas.positions[library.node.id])
         cell_of |= {name: int(above[cell]) for name, cell in _cells_of(library.chart("catalog")).items()}
