@@ -1,6 +1,8 @@
 """The papers' similarity of two documents: address, content and links."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from p2pagent.documents.urls import address_steps, url_key
 from p2pagent.folders.document import Document
@@ -14,6 +16,7 @@ class Measure:
     address: float = 0.05
     links: float = 0.1
     letters: bool = True  # compare content by weighted letters and words, not by sets of keywords
+    embed: Callable[[Sequence[str]], Any] | None = None  # gives an array of unit vectors, if there is a text model
 
     @property
     def content(self) -> float:

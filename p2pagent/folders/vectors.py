@@ -24,6 +24,8 @@ from p2pagent.folders.summaries import keywords
 Floats: TypeAlias = NDArray[np.float32]
 
 LETTER_SHARE = 0.65  # of content; words and pairs of words have the rest
+MEANING_SHARE = 0.4  # of the whole, where there is a text model
+CENTRING_DOUBT = 50  # documents; the mean meaning of fewer is their topic, not what all texts have in common
 LONGEST_TEXT = 2000  # characters; a pasted article says no more about its folder than its opening
 TINY = 1e-9
 _WORTH_SPLITTING = 50_000  # stored values
@@ -48,6 +50,7 @@ class Space:
         self._documents = 0
         # Only the columns that occur are kept, since a simulation holds hundreds of spaces.
         self._columns = self._holders = np.empty(0, np.int32)
+        self._common_meaning: Floats | float = 0.0
 
     def fit(self, documents: Sequence[Document]) -> Features:
         """Take the weights from these documents, and give their vectors."""
@@ -56,10 +59,25 @@ class Space:
         self._documents = len(documents)
         self._columns = np.flatnonzero(holders).astype(np.int32)
         self._holders = np.take(holders, self._columns).astype(np.int32)
-        return self._combine(documents, blocks)
+        meanings = self._meanings(documents)
+        if meanings is not None:
+            self._common_meaning = meanings.sum(axis=0) / (len(documents) + CENTRING_DOUBT)
+        return self._with_meaning(self._combine(documents, blocks), meanings)
 
     def vectors(self, documents: Sequence[Document]) -> Features:
-        return self._combine(documents, self._content(documents))
+        return self._with_meaning(self._combine(documents, self._content(documents)), self._meanings(documents))
+
+    def _meanings(self, documents: Sequence[Document]) -> Floats | None:
+        embed = self._measure.embed
+        return embed([_sentence(document) for document in documents]) if embed and documents else None
+
+    def _with_meaning(self, wording: Features, meanings: Floats | None) -> Features:
+        """Meaning takes the first few hundred columns, where it meets a hashed feature as rarely as any other."""
+        if meanings is None:
+            return wording
+        dense = csr_array(meanings - self._common_meaning)
+        dense.resize(wording.shape)
+        return unit(wording * (1 - MEANING_SHARE) ** 0.5 + unit(dense, MEANING_SHARE**0.5))
 
     def _content(self, documents: Sequence[Document]) -> list[tuple[Features, float]]:
         if not self._measure.letters:
@@ -78,6 +96,12 @@ class Space:
                 block.data = (1 + np.log(block.data)) * rarity[block.indices]
             total = total + unit(block, (measure.content * share) ** 0.5)
         return unit(total)
+
+
+def _sentence(document: Document) -> str:
+    """What a text model reads. The address is mostly noise to it, so it stands in only where there are no words."""
+    parts = (document.title, document.description, ", ".join(document.keywords))
+    return ". ".join(filter(None, parts)) or document.key
 
 
 def lengths(rows: Features) -> Floats:

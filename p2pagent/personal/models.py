@@ -1,6 +1,7 @@
 """The classifiers: the owner's, and one for each distinct view. Each catches up when it is next needed."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -11,6 +12,7 @@ from p2pagent.personal.collection import Collection
 from p2pagent.personal.messages import Shared, can_travel, digest
 from p2pagent.personal.views import View
 from p2pagent.settings.personal import Personal
+from p2pagent.storage.database import Database
 from p2pagent.storage.personal.rows import ROOT, Link
 
 if TYPE_CHECKING:
@@ -20,8 +22,13 @@ OWN = "own"
 SAVE_AFTER = 50  # changes; fewer are learned again after a restart faster than all zones are written
 
 
-def measure(settings: Personal) -> Measure:
-    return Measure(settings.address_share, settings.link_share, settings.content_measure == "letters")
+def measure(settings: Personal, database: Database) -> Measure:
+    embedding = None
+    if settings.text_model:
+        from p2pagent.storage.embeddings import embed  # loads numpy
+
+        embedding = partial(embed, database, settings.text_model)
+    return Measure(settings.address_share, settings.link_share, settings.content_measure == "letters", embedding)
 
 
 class Models:
@@ -74,7 +81,8 @@ class Models:
             return made
 
         settings, store, wanted = self._settings, self._collection.store, {**titles, **filed}
-        fresh = Probis(Method(measure(settings), settings.prototype_radius, settings.conflict_radius, settings.readout))
+        similarity = measure(settings, store.database)
+        fresh = Probis(Method(similarity, settings.prototype_radius, settings.conflict_radius, settings.readout))
         model = self._models.pop(name, None)
         self._revisions.pop(name, None)
         if model is None:
@@ -100,4 +108,5 @@ class Models:
     def _stored_name(self, name: str) -> str:
         """What was learned under other settings does not carry over."""
         settings = self._settings
-        return f"{name} {digest([measure(settings), settings.prototype_radius, settings.conflict_radius]).hex()}"
+        similarity = settings.address_share, settings.link_share, settings.content_measure, settings.text_model
+        return f"{name} {digest([similarity, settings.prototype_radius, settings.conflict_radius]).hex()}"

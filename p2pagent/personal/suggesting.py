@@ -101,8 +101,8 @@ class Suggesting:
                 member, page, about, content = page_of[at][document.key]
                 return Holder(member, content.path if about is None else None, shared, page, content.open)
 
-            count = SPARE * settings.suggestions
-            ranking = rank(local, remote, barred, count, measure(settings), settings.least_correlation)
+            count, similarity = SPARE * settings.suggestions, measure(settings, self._node.database)
+            ranking = rank(local, remote, barred, count, similarity, settings.least_correlation)
             ranked = {
                 folder: encode(
                     [Ranked(d, s, [holder(*x, d) for x in holders[:MOST_HOLDERS]]) for d, s, holders in picks]

@@ -39,6 +39,13 @@ class Personal(Section, frozen=True):
         Literal["letters", "keywords"],
         Meta(description="Content is compared by weighted letters and words, or by the papers' sets of keywords."),
     ] = "letters"
+    text_model: Annotated[
+        str,
+        Meta(
+            description="A sentence-embedding model in ONNX form, by Hugging Face name or folder, such as "
+            "Xenova/all-MiniLM-L6-v2. Needs the extra `embeddings`. Empty: texts are compared by wording alone."
+        ),
+    ] = ""
     prototype_radius: Annotated[float, Meta(gt=0, le=1, description="The radius of a new prototype.")] = 1.0
     conflict_radius: Annotated[
         float, Meta(ge=0, le=1, description="A wrong example shrinks a prototype only within this. 1: the papers.")
