@@ -12,6 +12,12 @@ class Personal(Section, frozen=True):
     sync_seconds: Annotated[
         float, Meta(ge=1, description="Seconds between contacts with a member who has announced no change.")
     ] = 3600.0
+    open_port: Annotated[
+        bool, Meta(description="Listen on the public port. False, for a laptop: other members hold its messages.")
+    ] = True
+    mailbox_megabytes: Annotated[
+        int, Meta(ge=0, le=10_000, description="What is held here for each member with no open port. 0: nothing.")
+    ] = 100
     ask: Annotated[
         Literal["community", "everyone"],
         Meta(description="Whom a shared folder asks: its community, or everyone who may read it."),
