@@ -4,10 +4,10 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
+from p2pagent.documents.terms import LONGEST_WORD
 from p2pagent.maps.grid import LONGEST_SIDE, Grid
 from p2pagent.maps.labels import LABELS
 from p2pagent.maps.sketch import MOST_QUERY_TERMS, WEIGHTS_A_CELL
-from p2pagent.maps.words import LONGEST_WORD
 from p2pagent.network.messages import Link, Title
 from p2pagent.network.wire import Id, Message
 

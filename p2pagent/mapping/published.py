@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 from scipy.sparse import csr_array
 
+from p2pagent.documents.terms import term_of
 from p2pagent.mapping.messages import MOST_TERMS, Outline, PublishedMap, Source, Weights
 from p2pagent.maps.sketch import Sketch
-from p2pagent.maps.words import term_of
 from p2pagent.network.wire import encode
 from p2pagent.peers.node import MAX_BODY_BYTES
 

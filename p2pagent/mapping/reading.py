@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from msgspec import Struct
 
+from p2pagent.documents.terms import terms_in
 from p2pagent.errors import UserError
 from p2pagent.mapping.atlas import Atlas, Holder
 from p2pagent.mapping.chart import Chart
 from p2pagent.mapping.messages import AskCell, AskSearch, Cell, Hit, Hits
 from p2pagent.maps.arrays import Floats
 from p2pagent.maps.sketch import Sketch, query_of
-from p2pagent.maps.words import terms_in
 from p2pagent.network.wire import Message, PeerError
 from p2pagent.peers.directory import Peer
 from p2pagent.peers.node import Node

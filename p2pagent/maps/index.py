@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csc_array, csr_array, vstack
 
+from p2pagent.documents.terms import term_of, words
 from p2pagent.maps.arrays import Floats, Ints, Rows, blocks, unit, with_values
-from p2pagent.maps.words import term_of, words
 
 TITLE_WEIGHT = 3  # a word in the title counts as this many in the text
 SATURATION, LENGTH_SHARE = 1.2, 0.75  # BM25's k1 and b

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from p2pagent.documents.terms import term_of
 from p2pagent.maps.arrays import Floats, Rows, scaled, strongest, with_values
-from p2pagent.maps.words import term_of
 
 LABELS = 5
 _CANDIDATES = 40

@@ -15,6 +15,7 @@ FIRST_RADIUS = 0.25  # as a share of the grid's longer side
 FAMILIAR_RADIUS = 0.6  # in cells: where a rebuild starts, too narrow to move a region
 LAST_RADIUS = 0.45
 MOST_FEATURES = 8000
+COMMONEST = 0.25  # the share of documents that a feature may occur in
 SAMPLE = 20_000  # vectors in a pass; only the last pass reads them all
 _ROWS_A_THREAD = 1000
 
@@ -22,8 +23,8 @@ Progress = Callable[[float, float], None]
 
 
 def features(frequencies: Ints, documents: int) -> Ints:
-    """The terms that say which documents belong together: the commonest, short of those that most documents have."""
-    shared = (frequencies > 1) & (frequencies <= max(0.5 * documents, 10))
+    """The terms that say which documents belong together: the commonest, short of those that many of them have."""
+    shared = (frequencies > 1) & (frequencies <= max(COMMONEST * documents, 10))
     return np.sort(np.argsort(-frequencies * shared, kind="stable")[: min(MOST_FEATURES, shared.sum())])
 
 

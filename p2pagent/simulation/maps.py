@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from statistics import fmean
 
+from p2pagent.documents.terms import terms_in
 from p2pagent.errors import UserError
 from p2pagent.formats.catalog import Record
 from p2pagent.library.agent import LibraryAgent
@@ -12,7 +13,6 @@ from p2pagent.library.catalog import import_records
 from p2pagent.mapping.agent import MapAgent
 from p2pagent.mapping.chart import Chart
 from p2pagent.maps.grid import Grid
-from p2pagent.maps.words import terms_in
 from p2pagent.settings import Settings
 from p2pagent.simulation.loop import run_virtually
 from p2pagent.simulation.network import Network

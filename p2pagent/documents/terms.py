@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import filterfalse
 
 LONGEST_WORD = 40
 
@@ -11,8 +12,7 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u
 _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _JAPANESE_PIECE = re.compile("[\u30a1-\u30ff]{2,}|[\u3041-\u309f]+|[^\u3041-\u30ff]+")
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")  # accents, and Hebrew and Arabic vowels
-_PLURAL = re.compile(r"(?<=[a-z]{2}[^isu])s\Z")
-_PLAIN_WORD = re.compile(r"[A-Za-z0-9]+")
+_PUNCTUATION_TO_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 
 
 @cache
@@ -27,11 +27,13 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 
 def words(text: str) -> list[str]:
+    """In no particular order. Plain ones are split off without a regular expression, which is three times as fast."""
+    pieces = text.encode(errors="replace").translate(_PUNCTUATION_TO_SPACES).decode().split()
     if text.isascii():
-        return _PLAIN_WORD.findall(text)
-    word = _patterns()[0]
-    parts = _UNSPACED_RUN.split(unicodedata.normalize("NFKC", text).replace("_", " "))
-    return word.findall(" ".join(parts[::2])) + [found for run in parts[1::2] for found in _unspaced_words(run)]
+        return pieces
+    parts = _UNSPACED_RUN.split(unicodedata.normalize("NFKC", " ".join(filterfalse(str.isascii, pieces))))
+    unspaced = (found for run in parts[1::2] for found in _unspaced_words(run))
+    return [*filter(str.isascii, pieces), *_patterns()[0].findall(" ".join(parts[::2])), *unspaced]
 
 
 def _unspaced_words(run: str) -> list[str]:
@@ -52,9 +54,11 @@ def terms_in(text: str) -> list[str]:
 
 def term_of(word: str) -> str:
     """What all spellings of a word share: no case, accents or plural s. Empty for what is too long to be a word."""
+    if len(word) > LONGEST_WORD:
+        return ""
     if not word.isascii():
         word = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word)))
     term = word.casefold()
-    if max(len(word), len(term)) > LONGEST_WORD:
+    if len(term) > LONGEST_WORD:
         return ""
-    return _PLURAL.sub("", term) if term.endswith("s") else term
+    return term[:-1] if len(term) > 3 and term[-1] == "s" and term[-2] not in "isu" else term
