@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from p2pagent.cli.maps import simulate_maps
 from p2pagent.cli.output import json_option, print_json, print_table, progress_bar
 
 
@@ -49,4 +50,5 @@ def folders(collections: Path, output: Path | None, rounds: int, seed: int, as_j
         print_table([], figures.items())
 
 
+simulate.add_command(simulate_maps)
 COMMANDS = [simulate]
