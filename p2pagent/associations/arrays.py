@@ -21,8 +21,8 @@ def changes(*columns: NDArray[Any]) -> Flags:
 
 def runs(begins: Flags) -> tuple[Ints, Ints]:
     """The start and the length of each run."""
-    starts = np.flatnonzero(begins)
-    return starts, np.diff(starts, append=len(begins))
+    edges = np.concatenate((begins.nonzero()[0], (len(begins),)))
+    return edges[:-1], edges[1:] - edges[:-1]
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
@@ -66,15 +66,20 @@ def strongest_first(row: Ints, strength: Floats) -> Ints:
     return stable_order(row, (0x7FFFFFFF - bits) >> 10)
 
 
+def strongest_in_rows(row: Ints, strength: Floats, limit: int) -> Ints:
+    """For entries sorted by row: the positions of each row's strongest, strongest first."""
+    return strongest_first(row, strength)[rank_in_run(changes(row)) < limit]
+
+
 def mixed(*columns: NDArray[Any]) -> NDArray[np.uint64]:
     """A 64-bit hash of each row. It is stored, so it must never change."""
     state = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
-        state += column.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        state += column.astype(np.uint64) + 0x9E3779B97F4A7C15
         for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64's finaliser
-            state ^= state >> np.uint64(shift)
-            state *= np.uint64(factor)
-        state ^= state >> np.uint64(31)
+            state ^= state >> shift
+            state *= factor
+        state ^= state >> 31
     return state
 
 

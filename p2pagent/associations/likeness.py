@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from p2pagent.associations.arrays import Floats, Ints, changes, rank_in_run, strongest_first, totals_by
+from p2pagent.associations.arrays import Floats, Ints, strongest_in_rows, totals_by
 from p2pagent.documents.text import WIDTH, Features, term_counts, words
 
 NEIGHBOURS = 20
@@ -26,8 +26,7 @@ def text_neighbours(texts: Sequence[str]) -> Iterator[tuple[Ints, Ints, Floats]]
         cosines = vectors[first : first + step] @ holders
         source = _rows(cosines) + first
         alike = np.flatnonzero((cosines.data >= LEAST_LIKENESS) & (cosines.indices != source))
-        alike = alike[strongest_first(source[alike], cosines.data[alike])]
-        alike = alike[rank_in_run(changes(source[alike])) < NEIGHBOURS]
+        alike = alike[strongest_in_rows(source[alike], cosines.data[alike], NEIGHBOURS)]
         yield source[alike], cosines.indices[alike], cosines.data[alike]
 
 
@@ -61,7 +60,6 @@ def _rows(matrix: Features) -> Ints:
 
 
 def _strongest(matrix: Features, per_row: int) -> Features:
-    rows = _rows(matrix)
-    kept = strongest_first(rows, matrix.data)[rank_in_run(changes(rows)) < per_row]
+    kept = strongest_in_rows(_rows(matrix), matrix.data, per_row)
     starts = np.append(0, np.minimum(np.diff(matrix.indptr), per_row).cumsum())
     return csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)

@@ -1,6 +1,8 @@
 """From raw sums to the links that activation follows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -9,10 +11,10 @@ from p2pagent.associations.arrays import (
     Floats,
     Ints,
     changes,
-    rank_in_run,
+    largest_first,
     runs,
     stable_order,
-    strongest_first,
+    strongest_in_rows,
     totals_by,
 )
 from p2pagent.associations.sums import Sums
@@ -22,18 +24,29 @@ POPULAR_COUNT = 200  # enough to fill the longest list after a trail's own docum
 _TREND_PRIOR = 0.5  # recent visits that every document is credited with
 
 
+@dataclass(frozen=True)
 class Links:
     """A sparse matrix by rows, each row strongest first, and beside it the most popular documents."""
 
-    def __init__(self, source: Ints, target: Ints, weight: Floats, count: int, per_row: int) -> None:
-        """The entries must be sorted by source. Each row keeps its strongest `per_row`."""
-        kept = strongest_first(source, weight)[rank_in_run(changes(source)) < per_row]
-        self.count = count
-        self.lengths = np.bincount(source[kept], minlength=count)
-        self.targets, self.weights = target[kept].astype(np.intp), weight[kept].astype(np.float32)
-        self._ends = self.lengths.cumsum()
-        self.popular: Ints = np.zeros(0, np.intp)
-        self.popularity: Floats = np.zeros(0)  # as a share of the first one's
+    lengths: Ints
+    targets: Ints
+    weights: Floats
+    popular: Ints = field(default_factory=lambda: np.zeros(0, np.intp))
+    popularity: Floats = field(default_factory=lambda: np.zeros(0))  # as a share of the first one's
+
+    @classmethod
+    def of(cls, source: Ints, target: Ints, weight: Floats, count: int, per_row: int) -> Self:
+        """From entries sorted by source. Each of the `count` rows keeps its strongest `per_row`."""
+        kept = strongest_in_rows(source, weight, per_row)
+        return cls(np.bincount(source[kept], minlength=count), target[kept].astype(np.intp), weight[kept].astype("f4"))
+
+    @property
+    def count(self) -> int:
+        return len(self.lengths)
+
+    @cached_property
+    def _ends(self) -> Ints:
+        return self.lengths.cumsum()
 
     def sources(self) -> Ints:
         return np.arange(self.count).repeat(self.lengths)
@@ -110,12 +123,11 @@ def links_from(evidence: Evidence, listed: Flags, ranking: Ranking) -> Links:
     shown = np.flatnonzero((readers >= ranking.min_readers) & listed[target] & (strength > 0))
     source, target = source[shown], target[shown]
     weight = np.copysign(strength[shown], summed[shown]) * row_scale[source] * column_scale[target]
-    links = Links(source, target, weight, count, ranking.neighbours)
 
-    candidates = np.flatnonzero(listed & (evidence.document_readers >= ranking.min_readers) & (popularity > 0))
-    links.popular = candidates[np.argsort(-popularity[candidates], kind="stable")[:POPULAR_COUNT]]
-    links.popularity = popularity[links.popular] / popularity[links.popular].max(initial=0)
-    return links
+    candidates = listed & (evidence.document_readers >= ranking.min_readers)
+    popular = largest_first(popularity * candidates, POPULAR_COUNT)
+    links = Links.of(source, target, weight, count, ranking.neighbours)
+    return replace(links, popular=popular, popularity=popularity[popular] / popularity[popular].max(initial=0))
 
 
 def _inverse_power(totals: Floats, power: float) -> Floats:

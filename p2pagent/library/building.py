@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import fields
 
 import numpy as np
 
 from p2pagent.associations.adjustments import without_copies, without_own_echo
-from p2pagent.associations.links import evidence_in, links_from
+from p2pagent.associations.arrays import Flags
+from p2pagent.associations.links import Links, evidence_in, links_from
 from p2pagent.associations.spreading import Spreader
 from p2pagent.associations.sums import Sums
 from p2pagent.holographic.memory import Resonator
@@ -17,10 +19,14 @@ from p2pagent.library.texts import text_links
 from p2pagent.network.changes import Card
 from p2pagent.network.wire import encode
 from p2pagent.settings import Settings
+from p2pagent.storage.cache import ArrayCache
 from p2pagent.storage.database import Database
 from p2pagent.storage.exposure import ExposureStore
 from p2pagent.storage.ledger import LedgerStore
 from p2pagent.storage.rows import RowStore
+
+_WORTH_CACHING = 100_000  # sums
+_CACHE_FORMAT = 1  # raise it when the same sums and settings come to give other links
 
 
 class Builder:
@@ -28,21 +34,22 @@ class Builder:
         self._db = database
         self._memory = memory
         self._settings = settings
+        self._cache = ArrayCache(database, "links")
 
     def snapshot(self, peers: dict[str, Card], latest: Snapshot | None) -> Snapshot:
         """The latest one, unless something that it depends on has changed."""
         memory = self._memory
         with self._db.transaction(write=False):
-            settings = memory.settings
-            version = hashlib.sha256(encode([memory.rows.revision(), settings.ranking, peers])).digest()
+            settings, revision = memory.settings, memory.rows.revision()
+            version = hashlib.sha256(encode([revision, settings.ranking, peers])).digest()
             if latest and latest.version == version:
                 return latest
             shelf = Shelf.load(self._db, peers, self._settings)
-            sums, clock, text = self._sums(), memory.clock, RowStore(self._db, "text_rows").read()
-            vectors = memory.holograms.read(list(range(len(shelf.listed)))) if memory.holograms.chosen else None
-        shown = shelf.listed & (shelf.same_as == np.arange(len(shelf.listed)))
-        evidence = evidence_in(without_copies(sums, shelf.same_as, settings.rule), shelf.owner, clock, settings.rule)
-        parts = links_from(evidence, shown, settings.ranking), settings.ranking, text_links(text, shown), shelf.same_as
+            shown = shelf.listed & (shelf.same_as == np.arange(len(shelf.listed)))
+            links = self._links(version, shelf, shown, may_save=latest is None)
+            text = text_links(RowStore(self._db, "text_rows").read(), shown)
+            vectors = memory.holograms.read(list(range(len(shown)))) if memory.holograms.chosen else None
+        parts = links, settings.ranking, text, shelf.same_as
         if vectors is None:
             return Snapshot(version, shelf, Spreader(*parts))
 
@@ -50,6 +57,19 @@ class Builder:
             return [shelf.label(number)[0] for number in numbers]
 
         return Snapshot(version, shelf, Resonator(*parts).remember(vectors * shown[:, None], names, settings.tuning))
+
+    def _links(self, version: bytes, shelf: Shelf, shown: Flags, may_save: bool) -> Links:
+        """The first snapshot of a process is cached, so that a run of commands builds it once."""
+        settings, clock = self._memory.settings, self._memory.clock
+        arrays = [array.tobytes() for array in (shown, shelf.same_as, shelf.owner)]
+        key = hashlib.sha256(encode([_CACHE_FORMAT, version, clock, settings.rule, *arrays])).digest()
+        if cached := self._cache.read(key):
+            return Links(**cached)
+        sums = without_copies(self._sums(), shelf.same_as, settings.rule)
+        links = links_from(evidence_in(sums, shelf.owner, clock, settings.rule), shown, settings.ranking)
+        if may_save and len(sums) >= _WORTH_CACHING:
+            self._cache.write(key, {field.name: getattr(links, field.name) for field in fields(links)})
+        return links
 
     def _sums(self) -> Sums:
         exposure = np.array(ExposureStore(self._db).every(), np.int64)

@@ -69,11 +69,12 @@ class Memory:
             return new, 0
         self.follow_settings()
         before = self.trails.read(new.reader[changes(new.reader)].tolist())
-        after = before.joined(new)
-        self._add_to(self.rows, difference(before, after, self.rule))
-        self.holograms.change(before, after, self.rule)
-        kept = after.where(rank_in_run(changes(after.reader[::-1]))[::-1] < MAX_VISITS_PER_READER)
-        if len(kept) < len(after):
+        kept = after = before.joined(new)
+        rule = self.rule
+        self._add_to(self.rows, difference(before, after, rule))
+        self.holograms.change(before, after, rule)
+        if after.by_reader()[1].max() > MAX_VISITS_PER_READER:
+            kept = after.where(rank_in_run(changes(after.reader[::-1]))[::-1] < MAX_VISITS_PER_READER)
             long = np.unique(after.reader[rank_in_run(changes(after.reader)) == MAX_VISITS_PER_READER])
             self._settle(after.where(np.isin(after.reader, long)), kept.where(np.isin(kept.reader, long)))
         self.trails.replace(before, kept)
@@ -143,6 +144,6 @@ class Memory:
 
     def _add_to(self, store: RowStore, change: Sums) -> None:
         if documents := change.source[changes(change.source)].tolist():
-            stored = store.read(documents)
-            total = added([stored, change], self.rule) if len(stored) else change
-            store.write(documents, pruned(total, self._keeping, self.rule))
+            stored, rule = store.read(documents), self.rule
+            total = added([stored, change], rule) if len(stored) else change
+            store.write(documents, pruned(total, self._keeping, rule))

@@ -45,4 +45,4 @@ def text_links(stored: Sums, listed: Flags) -> Links | None:
     # A document may have been deleted since the neighbours were found.
     stored = stored.where(np.maximum(stored.source, stored.target) < len(listed))
     shown = stored.where(listed[stored.target])
-    return Links(shown.source, shown.target, shown.weight, len(listed), len(listed)) if len(shown) else None
+    return Links.of(shown.source, shown.target, shown.weight, len(listed), len(listed)) if len(shown) else None

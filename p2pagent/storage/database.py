@@ -38,6 +38,22 @@ def _migration(version: int) -> list[str]:
     return statements
 
 
+class _Explaining:
+    """Turns the failures that a user can do something about into sentences."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, sqlite3.DatabaseError):
+            cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
+            if cause in _CAUSES:
+                raise StorageError(f"{self._path} {_CAUSES[cause]}.") from error
+
+
 class Database:
     """Safe to share between threads: a transaction keeps other threads out until it ends."""
 
@@ -45,7 +61,8 @@ class Database:
         """With no path, the database lives in memory."""
         self.path = path
         self._lock = threading.RLock()
-        with self._explained():
+        self._explained = _Explaining(path)
+        with self._explained:
             self._connection = sqlite3.connect(
                 path or ":memory:", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
@@ -69,29 +86,19 @@ class Database:
             self.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
-            if cause not in _CAUSES:
-                raise
-            raise StorageError(f"{self.path} {_CAUSES[cause]}.") from error
-
-    @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
         """All or nothing. Inside another transaction it joins that one."""
         with self._lock:
             if self._connection.in_transaction:
                 yield
                 return
-            with self._explained():
+            with self._explained:
                 self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 with self._connection:
                     yield
 
     def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
-        with self._lock, self._explained():
+        with self._lock, self._explained:
             return self._connection.execute(sql, parameters)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
@@ -99,7 +106,7 @@ class Database:
             self._connection.executemany(sql, rows)
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
-        with self._lock, self._explained():
+        with self._lock, self._explained:
             return self._connection.execute(sql, parameters).fetchall()
 
     def column(self, sql: str, *parameters: Any) -> list[Any]:
@@ -107,7 +114,8 @@ class Database:
 
     def value(self, sql: str, *parameters: Any) -> Any:
         """The first column of the first row, or None."""
-        return next(iter(self.column(sql, *parameters)), None)
+        rows = self.rows(sql, *parameters)
+        return rows[0][0] if rows else None
 
     def fact(self, name: str, default: Any = None) -> Any:
         """A single value kept under a name."""

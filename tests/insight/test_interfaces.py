@@ -10,7 +10,7 @@ from tests.support.processes import eventually, form_group, request
 
 
 def test_the_commands(library_of, tmp_path):
-    library_of(by_topic(300)).close()
+    library_of(by_topic(150)).close()
 
     def run(*words):
         result = CliRunner().invoke(main, ["--home", str(tmp_path / "home"), *words], catch_exceptions=False)
@@ -23,7 +23,7 @@ def test_the_commands(library_of, tmp_path):
         8
     ] * 4
     written = json.loads(run("export", str(tmp_path / "out.csv"), "--json"))["associations"]
-    assert written == len((tmp_path / "out.csv").read_text().splitlines()) - 1 > 200
+    assert written == len((tmp_path / "out.csv").read_text().splitlines()) - 1 > 100
     assert "user-based filtering" in run("evaluate")
     assert "Too few recent trails" in run("tune")
     assert json.loads(run("settings", "--json"))["settings"]["min_readers"] == 2

@@ -6,6 +6,7 @@ from pytest import approx
 
 from p2pagent import Library
 from p2pagent.holographic.vectors import as_vectors, company, environment, probe, subset_sums
+from p2pagent.library import building
 from p2pagent.storage.exposure import ExposureStore
 from p2pagent.storage.rows import RowStore
 from tests.insight.trails import by_topic
@@ -100,3 +101,15 @@ def test_clicks_on_our_own_list_count_less_the_oftener_it_was_shown(library_of):
         snapshot = agent.snapshot()
         firsts.append(snapshot.results(snapshot.related("a", 1))[0].document)
     assert firsts == ["suggested", "sought"]
+
+
+def test_cached_links_are_used_only_while_they_are_current(library_of, monkeypatch, tmp_path):
+    monkeypatch.setattr(building, "_WORTH_CACHING", 1)
+    first = library_of([["a", "b"]] * 4).related("a")
+    with monkeypatch.context() as patched:
+        patched.setattr(building, "links_from", None)
+        assert library_of([]).related("a") == first
+    (tmp_path / "home" / "links.cache").write_bytes(b"PK\3\4damaged")
+    assert library_of([]).related("a") == first
+    assert library_of([], min_readers=9).related("a") == []
+    assert len(library_of([["a", "b", "c"]] * 4).related("a")) == 2
