@@ -148,7 +148,7 @@ class Library(Session):
     def _snapshot(self) -> Snapshot:
         if self.agent.latest and time.monotonic() < self._checked + _FRESH_SECONDS:
             return self.agent.latest
-        refresh_text_links(self.agent.database)
+        refresh_text_links(self.agent.database, self.home.settings.personal.text_model)
         snapshot = self.agent.snapshot()
         self._checked = time.monotonic()
         return snapshot

@@ -1,4 +1,4 @@
-"""Documents that are alike in their texts: the nearest by cosine of tf-idf."""
+"""Documents that are alike in their texts: the nearest by cosine of tf-idf, or of sentence embeddings."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,10 +6,12 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from p2pagent.associations.arrays import Floats, Ints, strongest_in_rows, totals_by
-from p2pagent.documents.text import WIDTH, Features, term_counts, words
+from p2pagent.documents.terms import terms_in
+from p2pagent.documents.text import WIDTH, Features, term_counts
 
 NEIGHBOURS = 20
 LEAST_LIKENESS = 0.06  # below it, two texts share little but chance words
+_UNRELATED_MEANING = 0.35  # sentence models give unrelated texts cosines up to about this
 _TERMS_PER_DOCUMENT = 100
 _PRODUCTS = 400_000_000  # in all: a large catalogue compares each document with fewer others per term
 _PRODUCTS_AT_ONCE = 5_000_000
@@ -28,6 +30,18 @@ def text_neighbours(texts: Sequence[str]) -> Iterator[tuple[Ints, Ints, Floats]]
         alike = np.flatnonzero((cosines.data >= LEAST_LIKENESS) & (cosines.indices != source))
         alike = alike[strongest_in_rows(source[alike], cosines.data[alike], NEIGHBOURS)]
         yield source[alike], cosines.indices[alike], cosines.data[alike]
+
+
+def meaning_neighbours(embeddings: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """The same from unit vectors of meaning, on a scale that can be added to that of words."""
+    step, nearest = max(1, _PRODUCTS_AT_ONCE // len(embeddings)), min(NEIGHBOURS + 1, len(embeddings))
+    for first in range(0, len(embeddings), step):
+        cosines = embeddings[first : first + step] @ embeddings.T
+        target = cosines.argpartition(-nearest)[:, -nearest:].ravel()
+        source = np.arange(len(cosines)).repeat(nearest)
+        likeness = (cosines[source, target] - _UNRELATED_MEANING) / 2
+        alike = (likeness > 0) & (source + first != target)
+        yield source[alike] + first, target[alike], likeness[alike]
 
 
 def _vectors(texts: Sequence[str]) -> Features:
@@ -52,7 +66,7 @@ def _vectors(texts: Sequence[str]) -> Features:
 
 
 def _counts(texts: Sequence[str]) -> Features:
-    return term_counts([words(text) for text in texts])
+    return term_counts([terms_in(text) for text in texts])
 
 
 def _rows(matrix: Features) -> Ints:

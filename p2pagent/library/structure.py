@@ -6,7 +6,7 @@ import msgspec
 
 from p2pagent.associations.spreading import READERS, Ranked
 from p2pagent.associations.structure import Likeness, clusters_in, telling_words
-from p2pagent.documents.text import words
+from p2pagent.documents.terms import words
 from p2pagent.library.snapshot import NOTHING, Result, Snapshot
 from p2pagent.library.texts import described
 from p2pagent.storage.database import Database
@@ -52,4 +52,4 @@ class Structure:
 
 
 def _words_of(text: str) -> set[str]:
-    return {word for word in words(text) if not word.isdigit() and len(word.encode()) > 2}
+    return {word.lower() for word in words(text) if not word.isdigit() and len(word.encode()) > 2}

@@ -4,7 +4,8 @@ import numpy as np
 
 from p2pagent.associations.arrays import Flags
 from p2pagent.associations.links import Links
-from p2pagent.associations.sums import NO_SUMS, Sums
+from p2pagent.associations.sums import NO_SUMS, Sums, added
+from p2pagent.settings.library import Rule
 from p2pagent.storage.database import Database
 from p2pagent.storage.rows import RowStore
 
@@ -20,25 +21,29 @@ def described(database: Database) -> list[tuple[int, str]]:
     )
 
 
-def refresh_text_links(database: Database) -> None:
-    """Does nothing unless a title or text has changed. Holds no lock while it works."""
+def refresh_text_links(database: Database, model: str = "") -> None:
+    """Does nothing unless a title, a text or the model has changed. Holds no lock while it works."""
     with database.transaction(write=False):
-        revision = database.fact("text_revision", 0)
-        if revision == database.fact("text_links_revision", 0):
+        revision = database.fact("text_revision")
+        if revision is None or database.fact("text_links_of") == (basis := f"{revision} {model}"):
             return
         documents = described(database)
-    sums = NO_SUMS
-    if documents:
-        from p2pagent.associations.likeness import text_neighbours  # scipy is slow to import
-
-        numbers = np.array([number for number, _ in documents], np.uint32)
-        parts = zip(*text_neighbours([text for _, text in documents]), strict=True)
-        source, target, cosine = map(np.concatenate, parts)
-        sums = Sums(numbers[source], numbers[target], cosine, *np.zeros((2, len(source)), np.uint32))
+    sums = _neighbours(database, documents, model) if documents else NO_SUMS
     with database.transaction():
         database.execute("DELETE FROM text_rows")
         RowStore(database, "text_rows").write(np.unique(sums.source).tolist(), sums)
-        database.set_fact("text_links_revision", revision)
+        database.set_fact("text_links_of", basis)
+
+
+def _neighbours(database: Database, documents: list[tuple[int, str]], model: str) -> Sums:
+    from p2pagent.associations.likeness import meaning_neighbours, text_neighbours  # scipy is slow to import
+    from p2pagent.storage.embeddings import embed
+
+    numbers, texts = np.array([number for number, _ in documents], np.uint32), [text for _, text in documents]
+    found = [*text_neighbours(texts), *(meaning_neighbours(embed(database, model, texts)) if model else ())]
+    source, target, likeness = map(np.concatenate, zip(*found, strict=True))
+    timeless = np.zeros(len(source), np.uint32)
+    return added([Sums(numbers[source], numbers[target], likeness, timeless, timeless)], Rule())
 
 
 def text_links(stored: Sums, listed: Flags) -> Links | None:

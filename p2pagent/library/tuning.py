@@ -42,7 +42,7 @@ def is_reserved(question: Question) -> bool:
 
 def bench_of(agent: LibraryAgent) -> Bench:
     agent.reconcile()
-    refresh_text_links(agent.database)
+    refresh_text_links(agent.database, agent.settings.personal.text_model)
     with agent.database.transaction(write=False):
         shelf = Shelf.load(agent.database, {key: peer.card for key, peer in agent.libraries().items()}, agent.settings)
         trails, text = (

@@ -113,3 +113,10 @@ def test_cached_links_are_used_only_while_they_are_current(library_of, monkeypat
     assert library_of([]).related("a") == first
     assert library_of([], min_readers=9).related("a") == []
     assert len(library_of([["a", "b", "c"]] * 4).related("a")) == 2
+
+
+@pytest.mark.slow
+def test_a_text_model_finds_neighbours_that_share_no_word(library_of):
+    catalog = ["a,Automobile engine repair,,", "b,Fixing a broken car motor,,", "c,Medieval church music,,"]
+    assert library_of([], catalog).related("a") == []
+    assert found(library_of([], text_model="Xenova/all-MiniLM-L6-v2").related("a")) == [("b", "text")]

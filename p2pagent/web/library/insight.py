@@ -56,7 +56,7 @@ class _Insight:
 
     async def refresh_texts(self) -> None:
         started = time.monotonic()
-        await self._aside(lambda: refresh_text_links(self._database))
+        await self._aside(lambda: refresh_text_links(self._database, self._server.home.settings.personal.text_model))
         await asyncio.sleep(9 * (time.monotonic() - started))
 
     async def top(self, request: web.Request) -> web.Response:
