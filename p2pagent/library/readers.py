@@ -5,6 +5,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from numpy.typing import NDArray
 
 from p2pagent.associations.arrays import mixed
@@ -18,6 +19,7 @@ from p2pagent.storage.namesakes import NamesakeStore
 from p2pagent.storage.trails import TrailStore
 
 Keys = NDArray[np.int64]
+Digests = NDArray[np.void]
 
 
 class Readers(NamedTuple):
@@ -40,23 +42,23 @@ class Pseudonyms:
 
     def of(self, names: Sequence[str]) -> Readers:
         """Whatever is stored under these readers' previous keys moves to the current ones."""
-        encoded = [name.encode() for name in names]
+        digests = _digests(names)
         stable = np.array([name.startswith(STABLE_PREFIX) for name in names], bool)
-        daily = {secret.generation: _hashed(encoded, secret) for secret in self._living("daily")}
+        daily = {secret.generation: _hashed(digests, secret) for secret in self._living("daily")}
         keys = np.empty(len(names), np.int64)
         keys[~stable] = self._current([hashes[~stable] & ~1 for hashes in daily.values()])
-        if logins := [encoded[at] for at in np.flatnonzero(stable).tolist()]:
+        if len(logins := digests[stable]):
             keys[stable] = self._current([_hashed(logins, secret) | 1 for secret in self._living("stable")])
-        lasting = _hashed(encoded, self._living("lasting")[0])
+        lasting = _hashed(digests, self._living("lasting")[0])
         return Readers(keys, lasting, daily, mixed(lasting).astype(np.uint8))
 
     def daily_hashes(self, names: Sequence[str]) -> list[list[int]]:
         """Under each living daily secret, newest first."""
-        encoded = [name.encode() for name in names]
-        return [_hashed(encoded, secret).tolist() for secret in self._living("daily")]
+        digests = _digests(names)
+        return [_hashed(digests, secret).tolist() for secret in self._living("daily")]
 
     def lasting_hashes(self, names: Sequence[str]) -> Keys:
-        return _hashed([name.encode() for name in names], self._living("lasting")[0])
+        return _hashed(_digests(names), self._living("lasting")[0])
 
     def destroy_old_secrets(self) -> None:
         for purpose, period in self._periods.items():
@@ -80,11 +82,11 @@ class Pseudonyms:
         return self._ledger.secrets(purpose)
 
 
-def _hashed(names: Sequence[bytes], secret: Secret) -> Keys:
-    keyed = blake2b(key=secret.secret, digest_size=8)
-    digests = []
-    for name in names:
-        state = keyed.copy()
-        state.update(name)
-        digests.append(state.digest())
-    return np.frombuffer(b"".join(digests), "<i8")
+def _digests(names: Sequence[str]) -> Digests:
+    return np.frombuffer(b"".join([blake2b(name.encode(), digest_size=16).digest() for name in names]), "V16")
+
+
+def _hashed(digests: Digests, secret: Secret) -> Keys:
+    """Encrypting a digest as one block is a keyed hash, and takes one call for any number of names."""
+    blocks = Cipher(algorithms.AES(secret.secret), modes.ECB()).encryptor().update(digests.tobytes())
+    return np.frombuffer(blocks, "<i8")[::2].copy()

@@ -13,7 +13,6 @@ from p2pagent.logs.custom import CustomFormat
 from p2pagent.logs.frames import Parsed, as_visits, browser_name
 from p2pagent.logs.places import Places
 from p2pagent.logs.recognising import requests_in
-from p2pagent.logs.requests import count_lines
 from p2pagent.logs.robots import by_name
 from p2pagent.network.addresses import Proxies
 from p2pagent.settings import Settings
@@ -33,9 +32,8 @@ class AccessLog:
         self._robot_rules = logs.robot_rules
 
     def parse(self, block: bytes) -> Parsed:
-        requests = self.requests(block)
-        whole = len(requests) == block.count(b"\n") and block.endswith(b"\n")
-        dropped = Counter({Fate.MALFORMED: 0 if whole else count_lines(block) - len(requests)})
+        dropped = Counter[Fate]()
+        requests, dropped[Fate.MALFORMED] = self.requests(block)
         if self._hosts and requests["host"].null_count() < len(requests):
             host = pl.col("host").str.to_lowercase().str.replace_all(r"^www\.|:\d+$", "")
             requests, dropped[Fate.OTHER_SITE] = _without(requests, ~host.is_in([*self._hosts, "-", "_"]))
@@ -66,7 +64,6 @@ class AccessLog:
         visits = as_visits(
             kept,
             **self._who(requests),
-            client=pl.col("client"),
             time=pl.col("time"),
             document=pl.when(visit).then("document"),
             url=pl.col("url"),
@@ -76,11 +73,12 @@ class AccessLog:
         deeds = deeds_in(placed.lazy(), visit, asset).collect() if "behaviour" in self._robot_rules else None
         return Parsed(visits.collect(), dropped, deeds)
 
-    def requests(self, block: bytes) -> pl.DataFrame:
-        """The good lines, each with its reader's address in place of a trusted proxy's."""
-        requests = requests_in(block, self._custom)
-        if requests["forwarded_for"].null_count() == len(requests):
-            return requests
+    def requests(self, block: bytes) -> tuple[pl.DataFrame, int]:
+        """The good lines, with readers' addresses in place of trusted proxies', and how many are bad."""
+        requests, bad = requests_in(block, self._custom)
+        return self._past_proxies(requests) if requests["forwarded_for"].count() else requests, bad
+
+    def _past_proxies(self, requests: pl.DataFrame) -> pl.DataFrame:
         proxies = [address for address in requests["address"].drop_nulls().unique() if self._proxies.trusts(address)]
         hops = (
             requests.select("address", "forwarded_for").filter(pl.col("address").is_in(proxies)).drop_nulls().unique()
@@ -93,10 +91,11 @@ class AccessLog:
     def _who(requests: pl.DataFrame) -> dict[str, pl.Expr]:
         browser, has_login = browser_name(pl.col("address"), pl.col("agent")), ~pl.col("login").is_in(_NO_LOGIN)
         if not requests.select(has_login.any()).item():
-            return {"reader": browser}
+            return {"reader": browser, "client": pl.col("client")}
         return {
             "reader": pl.when(has_login).then(STABLE_PREFIX + pl.col("login")).otherwise(browser),
             "browser": pl.when(has_login).then(browser),
+            "client": pl.when(~has_login.fill_null(False)).then("client"),  # whoever has logged in is a person
         }
 
 

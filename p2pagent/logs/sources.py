@@ -52,7 +52,7 @@ def recognise(paths: Sequence[FilePath], settings: Settings) -> list[Source]:
             sources.append(Source(path, reader, sum(map(len, lines[: header.line + 1]))))
         elif not count_lines(sample := Directives().complete(sample)):
             continue  # rotation leaves empty files among full ones
-        elif len(access_log.requests(sample)):
+        elif len(access_log.requests(sample)[0]):
             sources.append(Source(path, access_log))
         else:
             raise UserError(
