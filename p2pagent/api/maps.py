@@ -13,7 +13,7 @@ from p2pagent.mapping.agent import MapAgent
 from p2pagent.mapping.atlas import Atlas
 from p2pagent.mapping.chart import Chart
 from p2pagent.mapping.messages import MOST_RESULTS, AskCell, Source
-from p2pagent.mapping.reading import Found, Reading
+from p2pagent.mapping.reading import PATIENCE_SECONDS, Found, Reading
 from p2pagent.maps.grid import Grid
 from p2pagent.maps.training import Progress
 
@@ -123,7 +123,7 @@ class Maps(Session):
 
     def _reading(self, at_once: bool) -> Reading:
         self.agent.gathering.check_names()
-        self.converse(self.agent.gathering.refresh(at_once))
+        self.converse(self.agent.gathering.refresh(at_once, None if at_once else PATIENCE_SECONDS))
         return self.agent.reading(public=False)
 
 

@@ -34,6 +34,7 @@ def _describe(running: "Demo", once: bool) -> None:
     say()
     say(f"Open {first.site.address}{paper.path}, follow a link to another site, and come back.")
     say("Here one reader is enough to make an association; a real agent waits for two.")
+    say(f"The map of all three is at {first.site.agent_address}/map, and on each site's front page.")
     say()
     print_table(["colleague", "page, with suggestions waiting"], running.colleagues.items())
     say()

@@ -69,7 +69,7 @@ class MapAgent:
                 fact = "public_atlas" if all(each.published.source == "catalog" for each in holders) else "own_atlas"
                 self._atlases[public] = Atlas(holders, self.node.database, fact)
             atlas = self._atlases[public]
-        return Reading(self.node, self.settings.maps, charts, names, atlas)
+        return Reading(self.node, self.settings.maps, charts, names, atlas, self.store.hidden_at_peers())
 
     def _name(self) -> str:
         cards = (roster.members[self.node.id].card for roster in self.node.directory.rosters.values())

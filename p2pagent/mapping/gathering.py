@@ -71,12 +71,12 @@ class Gathering:
         known = ((peer.card.name, copies.get(peer.id, Copy()).problem) for peer in self.included(copies))
         return {name: problem for name, problem in known if problem}
 
-    async def refresh(self, at_once: bool = False) -> None:
+    async def refresh(self, at_once: bool = False, patience: float | None = None) -> None:
         """Ask those whose turn it is, or all, and then any whom their answers bring in."""
         asked: set[str] = set()
         while due := [each for each in await self._node.world.run(self._due, at_once) if each[0].id not in asked]:
             asked |= {peer.id for peer, _ in due}
-            await asyncio.gather(*(self._fetch(*each) for each in due))
+            await asyncio.gather(*(self._fetch(*each, patience) for each in due))
 
     def _due(self, at_once: bool) -> list[tuple[Peer, Copy]]:
         copies, now = self._store.copies(), self._node.world.clock()
@@ -90,12 +90,13 @@ class Gathering:
 
         return [(peer, copy) for peer in included if is_due(copy := copies.get(peer.id, Copy()))]
 
-    async def _fetch(self, peer: Peer, copy: Copy) -> None:
+    async def _fetch(self, peer: Peer, copy: Copy, patience: float | None) -> None:
         world = self._node.world
         try:
-            news = await self._node.ask(peer, AskMap(copy.version), MapNews)
-        except PeerError as error:  # the map held is still the best there is
-            failed = copy._replace(asked=world.clock(), problem=f"its map did not arrive ({error})")
+            async with asyncio.timeout(patience):
+                news = await self._node.ask(peer, AskMap(copy.version), MapNews)
+        except (PeerError, TimeoutError) as error:  # the map held is still the best there is
+            failed = copy._replace(asked=world.clock(), problem=f"its map did not arrive ({str(error) or 'too slow'})")
             await world.run(self._store.save_copy, peer.id, failed, None)
         else:
             await world.run(self._keep, peer, news)

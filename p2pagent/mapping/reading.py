@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from p2pagent.documents.terms import terms_in
 from p2pagent.errors import UserError
 from p2pagent.mapping.atlas import Atlas, Holder
 from p2pagent.mapping.chart import Chart
-from p2pagent.mapping.messages import AskCell, AskSearch, Cell, Hit, Hits
+from p2pagent.mapping.messages import AskCell, AskSearch, Cell, Entry, Hit, Hits
 from p2pagent.maps.arrays import Floats
 from p2pagent.maps.sketch import Sketch, query_of
 from p2pagent.network.wire import Message, PeerError
@@ -54,6 +54,7 @@ class Found(NamedTuple):
 class _Plan(NamedTuple):
     question: AskSearch
     holders: list[Holder]
+    passed_over: list[Holder]  # which would have been asked, had they answered lately
     glow: dict[str | None, Floats]
 
 
@@ -66,6 +67,7 @@ class Reading:
     charts: Mapping[str, Chart]
     own_names: Mapping[str, str]
     atlas: Atlas | None  # None if there is at most one map, and that one is this agent's
+    hidden: frozenset[tuple[str, str]]  # members' documents, by the operator here
     think: Callable[[Callable[[], Any]], Awaitable[Any]] = inline  # runs calculations
     asker: Callable[[Peer, Message, Any], Awaitable[Any]] | None = None  # in place of `node.ask`
 
@@ -87,7 +89,7 @@ class Reading:
             raise UserError(f"A query has at most {LONGEST_QUERY:,} characters.")
         if not (terms := terms_in(text)):
             raise UserError("A query needs at least one word.")
-        question, holders, glow = await self.think(lambda: self._plan(terms, count, within))
+        question, holders, passed_over, glow = await self.think(lambda: self._plan(terms, count, within))
         answers = await asyncio.gather(*(self._ask(holder, question, Hits) for holder in holders))
         matches = []
         for key, chart in self.charts.items():
@@ -97,16 +99,17 @@ class Reading:
         highest = sum(question.terms.values())  # no honest score is above this
         for holder, answer in zip(holders, answers, strict=True):
             hits = [hit for hit in answer.hits[:count] if hit.score <= highest] if answer else []
-            matches += [_match(hit, holder.key, holder.name) for hit in hits]
+            matches += [_match(hit, holder.key, holder.name) for hit in hits if self._shows(holder, hit.entry)]
         once: dict[object, Match] = {}
         for match in sorted(matches, key=lambda match: -match.score):
             once.setdefault(match.url if is_web_url(match.url or "") else (match.map, match.document), match)
         unanswered = [holder.name for holder, answer in zip(holders, answers, strict=True) if answer is None]
+        unanswered += [holder.name for holder in passed_over]
         return Found(list(once.values())[:count], [holder.name for holder in holders], unanswered, glow)
 
     def _plan(self, terms: list[str], count: int, within: str | None) -> _Plan:
         glow: dict[str | None, Floats] = {}
-        holders: list[Holder] = []
+        holders, best = list[Holder](), list[Holder]()
         if self.atlas is None:
             index = next(iter(self.charts.values())).layout.index
             known = [index.frequencies[index.columns[term]] if term in index.columns else 0 for term in terms]
@@ -118,12 +121,13 @@ class Reading:
             ranked = [(expected[at], self.atlas.holders[at]) for at in np.argsort(-expected, kind="stable")]
             if within is None:
                 worth = [each for hits, each in ranked if each.peer and (hits > 0 or not each.published.complete)]
+                best = worth[: self.settings.search_peers]
                 holders = sorted(worth, key=self._is_away)[: self.settings.search_peers]
             else:
                 holders = [each for _, each in ranked if each.peer and each.key == within]
         question = AskSearch(dict(query.weights), min(query.length, 1e6), count)
         glow |= {key: chart.glow(question) for key, chart in self.charts.items() if key == within}
-        return _Plan(question, holders, glow)
+        return _Plan(question, holders, [holder for holder in best if holder not in holders], glow)
 
     def _is_away(self, holder: Holder) -> bool:
         return self.node.store.contact(holder.key).retry_at > self.node.world.clock()
@@ -135,7 +139,14 @@ class Reading:
             return found
         holder = self._holder(key)
         cell = await self._ask(holder, question, Cell)
-        return Cell() if cell and cell.path and cell.path[0] >= holder.published.sketch.grid.size else cell
+        if cell is None:
+            return None
+        if cell.path and cell.path[0] >= holder.published.sketch.grid.size:  # it has been rebuilt larger
+            return Cell()
+        return structs.replace(cell, documents=tuple(each for each in cell.documents if self._shows(holder, each)))
+
+    def _shows(self, holder: Holder, entry: Entry) -> bool:
+        return (holder.key, entry.document) not in self.hidden
 
     def _holder(self, key: str) -> Holder:
         assert self.atlas

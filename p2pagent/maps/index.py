@@ -1,8 +1,8 @@
 """How often each term occurs in each document."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, islice
 from typing import Any, NamedTuple, Self
@@ -31,11 +31,12 @@ def rarity(frequencies: Ints | Floats, documents: float) -> Floats:
     return np.asarray(np.log((documents + 1) / (frequencies + 0.5)), np.float32)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Index:
     terms: Sequence[str]
     spellings: Sequence[str]  # each term as it is most often written
     counts: Rows  # documents by terms, one byte each
+    _searches: Iterator[int] = field(default_factory=count, init=False)
 
     @classmethod
     def of(cls, texts: Iterable[tuple[str, str]]) -> Self:
@@ -110,14 +111,14 @@ class Index:
 
     def scores(self, query: Query) -> Floats:
         """BM25, for every document."""
-        scores, postings = np.zeros(len(self)), self._by_term
-        for term, weight in sorted(query.weights.items()):
-            if (column := self.columns.get(term)) is not None:
-                span = slice(postings.indptr[column], postings.indptr[column + 1])
-                holders, times = postings.indices[span], postings.data[span].astype(float)
-                relative_length = 1 - LENGTH_SHARE + LENGTH_SHARE * self.lengths[holders] / query.length
-                scores[holders] += weight * times / (times + SATURATION * relative_length)
-        return scores
+        terms = sorted(term for term in query.weights if term in self.columns)
+        # Turning the matrix costs as much as ten scans of it, which a single search should not pay.
+        counts = self._by_term if next(self._searches) else self.counts
+        found = counts[:, [self.columns[term] for term in terms]].tocoo()
+        weights, times = np.array([query.weights[term] for term in terms])[found.col], found.data.astype(float)
+        relative_length = 1 - LENGTH_SHARE + LENGTH_SHARE * self.lengths[found.row] / query.length
+        gains = weights * times / (times + SATURATION * relative_length)
+        return np.bincount(found.row, gains, len(self)).astype(float)
 
 
 def _counted(columns: Ints, starts: list[int], width: int, ignored: int) -> Rows:

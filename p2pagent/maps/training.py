@@ -8,14 +8,14 @@ import numpy as np
 from p2pagent.maps.arrays import Floats, Ints, Rows, summed, unit
 from p2pagent.maps.grid import Grid
 
-PASSES = 14
+PASSES = 12
 FAMILIAR_PASSES = 4
 SETTLING_PASSES = 2  # the last ones, in which a vector's own share counts and so brings it to rest
 FIRST_RADIUS = 0.25  # as a share of the grid's longer side
 FAMILIAR_RADIUS = 0.6  # in cells: where a rebuild starts, too narrow to move a region
 LAST_RADIUS = 0.45
-MOST_FEATURES = 8000
-COMMONEST = 0.25  # the share of documents that a feature may occur in
+MOST_FEATURES = 6000
+COMMONEST = 0.3  # the share of documents that a feature may occur in
 SAMPLE = 20_000  # vectors in a pass; only the last pass reads them all
 _ROWS_A_THREAD = 1000
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from p2pagent.storage.database import Database, as_json
 
 MAPPED_CHARACTERS = 10_000  # of each text: its opening says what it is about, and memory stays bounded
+_PIECE = 1 << 22  # elements of an array in one row, since SQLite makes two copies of what it writes
 _TEXTS_AT_ONCE = 1000  # other threads get their turn at the database in between
 
 
@@ -43,21 +44,29 @@ class MapStore:
             )
             yield from (row[1:] for row in sorted(found))
 
+    def hidden_at_peers(self) -> frozenset[tuple[str, str]]:
+        """The members' documents that the operator has hidden here, as (member, id)."""
+        return frozenset(self._db.rows("SELECT peer, name FROM documents WHERE peer > '' AND hidden"))
+
     def build_of(self, source: str) -> Build | None:
         found = self._db.rows("SELECT build, revision, rows, columns FROM maps WHERE source = ?", source)
         return Build(*found[0]) if found else None
 
     def array(self, build: Build, name: str) -> NDArray[Any]:
-        content = self._db.value("SELECT content FROM map_arrays WHERE build = ? AND name = ?", build.number, name)
-        return np.asarray(np.load(io.BytesIO(content)))
+        """Within the transaction that found the build."""
+        sql = "SELECT content FROM map_arrays WHERE build = ? AND name = ? ORDER BY start"
+        return np.concatenate([np.load(io.BytesIO(piece)) for (piece,) in self._db.execute(sql, build.number, name)])
 
     def save(self, source: str, revision: int, grid: tuple[int, int], arrays: Mapping[str, NDArray[Any]]) -> Build:
         with self._db.transaction():
             self.remove(source)
             number = self._db.execute("INSERT INTO maps VALUES (NULL, ?, ?, ?, ?)", source, revision, *grid).lastrowid
             for name, array in arrays.items():
-                np.save(content := io.BytesIO(), array)
-                self._db.execute("INSERT INTO map_arrays VALUES (?, ?, ?)", number, name, content.getbuffer())
+                for start in range(0, max(1, len(array)), _PIECE):
+                    np.save(piece := io.BytesIO(), array[start : start + _PIECE])
+                    self._db.execute(
+                        "INSERT INTO map_arrays VALUES (?, ?, ?, ?)", number, name, start, piece.getvalue()
+                    )
         return Build(number or 0, revision, *grid)
 
     def remove(self, source: str) -> bool:

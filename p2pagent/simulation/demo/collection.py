@@ -1,6 +1,7 @@
 """A made-up collection, spread over three made-up repositories, and made-up readers of it."""
 
 from collections.abc import Iterator
+from itertools import count, permutations
 from random import Random
 from typing import NamedTuple
 
@@ -46,6 +47,21 @@ _TITLES = {
 }
 
 
+# Papers that no one has read yet, which give the map more to show: a topic, its things, and who mostly holds it.
+_UNREAD = (
+    ("fisheries and stocks", ("herring", "oysters", "lobsters", "eels", "cod"), 0),
+    ("shipwrecks and archaeology", ("anchors", "amphorae", "cannon", "hulls", "ballast"), 0),
+    ("beaches and erosion", ("cliffs", "shingle", "groynes", "sandbars", "spits"), 0),
+    ("railways and signalling", ("sleepers", "points", "tunnels", "timetables", "brakes"), 1),
+    ("concrete and buildings", ("cement", "columns", "foundations", "slabs", "mortar"), 1),
+    ("robots and control", ("grippers", "drones", "actuators", "gyroscopes", "cameras"), 1),
+    ("forests and trees", ("oaks", "beeches", "lichens", "saplings", "canopies"), 2),
+    ("glaciers and ice", ("moraines", "crevasses", "meltwater", "snowfall", "permafrost"), 2),
+    ("volcanoes and rocks", ("basalt", "lava", "craters", "ash", "geysers"), 2),
+)
+_FORMS = ("{} and {}", "On {} and {}", "From {} to {}")
+
+
 class Paper(NamedTuple):
     repository: int
     path: str
@@ -62,6 +78,17 @@ PAPERS = [
     for row, (topic, titles) in enumerate(_TITLES.items())
     for column, title in enumerate(titles)
 ]
+
+
+def _unread_papers() -> Iterator[Paper]:
+    numbers = count(len(PAPERS) + 1)
+    for topic, things, holder in _UNREAD:
+        for at, pair in enumerate(permutations(things, 2)):
+            title = _FORMS[at % len(_FORMS)].format(*pair).capitalize()
+            yield Paper((holder + (at % 4 == 3)) % len(REPOSITORIES), f"/papers/{next(numbers)}", title, topic)
+
+
+UNREAD_PAPERS = list(_unread_papers())
 
 
 def readers_trails(random: Random) -> Iterator[list[Paper]]:

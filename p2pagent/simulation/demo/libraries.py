@@ -13,11 +13,13 @@ from p2pagent.formats.catalog import Record
 from p2pagent.library.catalog import import_records
 from p2pagent.library.live import Event, learn_events
 from p2pagent.library.snapshot import Result
+from p2pagent.maps.grid import Grid
 from p2pagent.simulation.demo.agents import form_group, start_agent
 from p2pagent.simulation.demo.collection import PAPERS, REPOSITORIES, readers_trails
 from p2pagent.simulation.demo.sites import Site
-from p2pagent.web import library
+from p2pagent.web import library, maps
 from p2pagent.web.library.service import LibraryService
+from p2pagent.web.maps.service import MapService
 from p2pagent.web.server import Server
 
 # One visitor must be enough to teach the demo; a real agent waits for two readers.
@@ -29,6 +31,7 @@ class DemoLibrary(NamedTuple):
     site: Site
     server: Server
     service: LibraryService
+    maps: MapService
 
     def related(self, path: str) -> list[Result]:
         snapshot = self.service.snapshot
@@ -47,20 +50,25 @@ async def start(stack: AsyncExitStack, folder: Path) -> list[DemoLibrary]:
         if time.monotonic() > deadline:
             raise UserError("The demo's agents could not reach each other on 127.0.0.1.")
         await asyncio.sleep(0.1)
+    for each in libraries:
+        await each.maps.agent.gathering.refresh(at_once=True)
     return libraries
 
 
 async def _start_library(stack: AsyncExitStack, site: Site, home: Path) -> DemoLibrary:
     await site.start(stack)
-    services: list[LibraryService] = []
+    services: list[tuple[LibraryService, MapService]] = []
 
     def attach(server: Server) -> None:
         import_records(server.home.database, (Record(p.path, p.title, p.abstract, [p.topic]) for p in site.papers))
-        services.append(library.attach(server, [site.log]))
+        service = library.attach(server, [site.log])
+        mapping = maps.attach(server, service)
+        mapping.agent.keepers["catalog"].build(Grid(5, 5))
+        services.append((service, mapping))
 
     server = await start_agent(stack, home, [attach], name=site.name, site_url=site.address, **_SETTINGS)
     site.agent_address = server.home.settings.serving.reached_at
-    return DemoLibrary(site, server, services[0])
+    return DemoLibrary(site, server, *services[0])
 
 
 def _readership(libraries: list[DemoLibrary]) -> list[list[Event]]:

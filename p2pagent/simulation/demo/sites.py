@@ -8,7 +8,7 @@ import jinja2
 from aiohttp import web
 
 from p2pagent.simulation.demo.agents import free_port
-from p2pagent.simulation.demo.collection import PAPERS, REPOSITORIES, Paper
+from p2pagent.simulation.demo.collection import PAPERS, REPOSITORIES, UNREAD_PAPERS, Paper
 
 _PAGES = jinja2.Environment(loader=jinja2.PackageLoader("p2pagent.simulation.demo", "."), autoescape=True)
 
@@ -16,7 +16,7 @@ _PAGES = jinja2.Environment(loader=jinja2.PackageLoader("p2pagent.simulation.dem
 class Site:
     def __init__(self, number: int, folder: Path, neighbours: list["Site"]) -> None:
         self.name = REPOSITORIES[number]
-        self.papers = [paper for paper in PAPERS if paper.repository == number]
+        self.papers = [paper for paper in (*PAPERS, *UNREAD_PAPERS) if paper.repository == number]
         self.log = folder / f"access-{number}.log"
         self.agent_address = ""
         self._number, self._neighbours, self._port = number, neighbours, free_port()
@@ -39,6 +39,7 @@ class Site:
             hue=200 - 85 * self._number,
             sites=self._neighbours,
             paper=paper,
+            shown=request.query.get("document"),
             elsewhere=self._elsewhere(paper),
         )
         return web.Response(text=text, content_type="text/html", headers={"Cache-Control": "no-store"})

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from colorsys import hls_to_rgb
-from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -77,8 +77,17 @@ class Picture(NamedTuple):
     libraries: Sequence[Library]
 
 
-@lru_cache(maxsize=16)
+_DRAWN: WeakKeyDictionary[Sketch, Picture] = WeakKeyDictionary()
+
+
 def picture_of(title: str, sketch: Sketch, atlas: Atlas | None = None) -> Picture:
+    """With `atlas`, the sketch is its higher map's."""
+    if sketch not in _DRAWN:
+        _DRAWN[sketch] = _drawn(sketch, atlas)
+    return _DRAWN[sketch]._replace(title=title)
+
+
+def _drawn(sketch: Sketch, atlas: Atlas | None) -> Picture:
     grid, counts, found = sketch.grid, sketch.counts, regions_of(sketch)
     unit = round(SIZE / max(*grid, 3), 1)
     members = [np.flatnonzero(found.of_cell == region) for region in range(len(found.labels))]
@@ -104,7 +113,7 @@ def picture_of(title: str, sketch: Sketch, atlas: Atlas | None = None) -> Pictur
         dots.append(Dot(cell, round(x, 1), round(y, 1), round(radius, 1), colour, count, sketch.labels[cell], slices))
     width, height = round(grid.columns * unit, 1), round(grid.rows * unit, 1)
     names = shapes.names(zip(places, found.labels, strict=True), unit, width)
-    return Picture(title, width, height, unit, grid.columns, regions, dots, names, libraries)
+    return Picture("", width, height, unit, grid.columns, regions, dots, names, libraries)
 
 
 def as_svg(picture: Picture, by_library: bool = True) -> str:

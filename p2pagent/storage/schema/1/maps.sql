@@ -10,9 +10,12 @@ CREATE TABLE maps (
 CREATE TABLE map_arrays (
     build INTEGER NOT NULL REFERENCES maps ON DELETE CASCADE,
     name TEXT NOT NULL,
+    start INTEGER NOT NULL, -- of this piece within the array
     content BLOB NOT NULL, -- in NumPy's .npy format
-    PRIMARY KEY (build, name)
+    PRIMARY KEY (build, name, start)
 );
+
+CREATE INDEX hidden_documents ON documents (peer, name) WHERE hidden;
 
 -- What each member last said of its map. The map is its message's, or NULL if it has none or that was refused.
 CREATE TABLE peer_maps (
