@@ -14,8 +14,9 @@ from p2pagent.network.wire import PeerError
 from p2pagent.peers.directory import Peer
 from p2pagent.personal import reports
 from p2pagent.personal.agent import PersonalAgent
-from p2pagent.personal.editor import Imported, export_tree
+from p2pagent.personal.editor import export_tree
 from p2pagent.personal.sharing import Target
+from p2pagent.personal.sources import Imported
 
 FolderName = str | Sequence[str]  # "A/B" or ["A", "B"]
 

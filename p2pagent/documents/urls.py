@@ -5,10 +5,12 @@ from functools import lru_cache
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 DEEPEST_STEP = 12  # what lies deeper in a path is data, not directories
+WORK = "#p2pagent-work="  # tells apart several works that are cited by one address
 
 _DOI = r"10\.\d{4,9}/\S+"
 _BARE_DOI = re.compile(rf"(?:doi:\s*|info:doi/|urn:doi:)?({_DOI})", re.IGNORECASE)
 _DOI_IN_PATH = re.compile(rf"/doi/(?:(?:abs|full|pdf|epdf|epub|pdfdirect)/)?({_DOI})")
+_RESOLVER = re.compile(r"https?://(dx\.)?doi\.org/(?=[^?#]*$)", re.IGNORECASE)
 _DOI_RESOLVERS = {"doi.org", "dx.doi.org"}
 
 _ARXIV = r"(\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z]{2})?/\d{7})(?:v\d+)?"
@@ -33,6 +35,9 @@ _ESCAPED_SLASH = re.compile("%2f", re.IGNORECASE)
 def url_key(url: str) -> str:
     """The identity of a document: equal for two addresses that lead to the same thing."""
     url = url.strip()
+    if WORK in url:
+        address, _, work = url.partition(WORK)
+        return url_key(address) + WORK + work
     if bare := _BARE_DOI.fullmatch(url):
         return _doi_key(bare[1])
     if bare := _BARE_ARXIV.fullmatch(url):
@@ -68,6 +73,13 @@ def web_address(url: str) -> str | None:
     if paper := _BARE_ARXIV.fullmatch(url):
         return "https://arxiv.org/abs/" + paper[1]
     return "https://" + url if _BARE_HOST.match(url) else None
+
+
+def bare_doi(url: str) -> str:
+    """The DOI that an address is, or that it resolves at doi.org. Otherwise empty."""
+    resolved = _RESOLVER.match(url)
+    doi = _BARE_DOI.fullmatch(unquote(url[resolved.end() :]) if resolved else url)
+    return doi[1] if doi else ""
 
 
 def without_login(url: str) -> str:

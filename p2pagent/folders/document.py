@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, Self, TypeAlias
 
 import msgspec
 
@@ -21,6 +21,12 @@ class Document(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     description: str = ""
     keywords: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()  # these three are kept for citing it
+    year: int = 0
+    venue: str = ""
+
+    def changed(self, **fields: Any) -> Self:
+        return msgspec.structs.replace(self, **fields)
 
     @cached_property
     def key(self) -> str:

@@ -17,6 +17,7 @@ from p2pagent.personal.journal import Journal
 from p2pagent.personal.mirror import Mirror
 from p2pagent.personal.models import Models
 from p2pagent.personal.sharing import Sharing
+from p2pagent.personal.sources import Sources
 from p2pagent.personal.suggesting import Suggesting
 from p2pagent.personal.views import Views
 from p2pagent.settings.personal import Personal
@@ -24,6 +25,7 @@ from p2pagent.storage.personal.collection import CollectionStore
 from p2pagent.storage.personal.exchange import ExchangeStore
 
 TICK_SECONDS = 0.5
+WATCH_SECONDS = 1
 
 
 class PersonalAgent:
@@ -36,7 +38,8 @@ class PersonalAgent:
         self.store = ExchangeStore(node.database)
         self.collection = Collection(CollectionStore(node.database))
         self.journal = Journal(self.collection, node.world.clock)
-        self.editor = Editor(self.journal)
+        self.sources = Sources(node.database, self.journal)
+        self.editor = Editor(self.journal, self.sources)
         self.sharing = Sharing(self.collection, self.editor, node.directory)
         self.views = Views(self.collection, node.directory)
         self.models = Models(self.collection, settings)
@@ -101,5 +104,10 @@ class PersonalAgent:
             if work := await run(self.suggesting.prepare):
                 await run(self.suggesting.save, await think(work))
 
+        async def follow_sources() -> None:
+            for look in await think(await run(self.sources.look)):
+                await run(self.sources.take, look)
+
+        tasks.every("sources", WATCH_SECONDS, follow_sources)
         tasks.every("agenda", TICK_SECONDS, follow_agenda)
         tasks.every("suggestions", TICK_SECONDS, rank)

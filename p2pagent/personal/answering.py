@@ -12,10 +12,10 @@ from p2pagent.network.wire import encode
 from p2pagent.peers.directory import Peer
 from p2pagent.peers.node import Node
 from p2pagent.personal import messages as m
-from p2pagent.personal.editor import named
 from p2pagent.personal.journal import Journal
 from p2pagent.personal.models import Models
 from p2pagent.personal.views import View, Views
+from p2pagent.personal.wording import named
 from p2pagent.settings.personal import Personal
 from p2pagent.settings.section import DAY
 from p2pagent.storage.personal.exchange import ExchangeStore

@@ -42,6 +42,7 @@ class Collection:
         if old := self.links.get(link.id):
             self._negative.pop(old.id, None)
             self._kept[old.folder].pop(old.id, None)
+            del self._by_key[old.document.key][old.id]
         self.links[link.id] = self._by_key[link.document.key][link.id] = link
         if link.kept:
             held = self._kept[link.folder]
@@ -86,10 +87,13 @@ class Collection:
     def holders(self, key: str) -> list[Link]:
         return [link for link in self._by_key.get(key, {}).values() if link.kept]
 
+    def copies(self, key: str) -> list[Link]:
+        """Kept or not."""
+        return [link for link in self._by_key.get(key, {}).values() if link.state != "void"]
+
     def has_seen(self, key: str, folder: int | None = None) -> bool:
         """Whether the owner has a document, or has had it or turned it down, anywhere or in one folder."""
-        links = self._by_key.get(key, {}).values()
-        return any(link.state != "void" and folder in (None, link.folder) for link in links)
+        return any(folder in (None, link.folder) for link in self.copies(key))
 
     def unwanted_keys(self) -> set[str]:
         return {link.document.key for link in self._negative.values()}

@@ -1,7 +1,6 @@
 """What the owner does to the collection. Each method gives a sentence that says what happened."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import msgspec
 
@@ -11,42 +10,15 @@ from p2pagent.folders.document import Document, FolderPath, path_text
 from p2pagent.formats.bookmarks.tree import Entry, Tree, folder_path
 from p2pagent.personal.collection import Collection
 from p2pagent.personal.journal import Edit, Journal
+from p2pagent.personal.sources import Sources
+from p2pagent.personal.wording import counted, named
 from p2pagent.storage.personal.rows import ROOT, Folder, Link, Origin, Rule
 
 
-class Imported(NamedTuple):
-    added: int
-    folders: int  # new ones
-    known: int  # already in that folder, under some spelling
-    removed: int  # left out, since the owner had taken them out of that folder
-
-    def __str__(self) -> str:
-        notes = [f" {self.known:,} already there or repeated." * bool(self.known)]
-        notes.append(f" {self.removed:,} left out, which you had taken out of those folders." * bool(self.removed))
-        return f"Imported {counted(self.added, 'link')} and {counted(self.folders, 'folder')}." + "".join(notes)
-
-
 class Editor:
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, sources: Sources) -> None:
         self._journal = journal
-
-    def import_tree(self, tree: Tree, source: str) -> Imported:
-        with self._journal.editing() as edit:
-            edit.label = f"Imported {source}"
-            for path in tree.folders:
-                edit.folder(path)
-            added: set[tuple[int, str]] = set()
-            known = removed = 0
-            for path, document, time in tree.entries:
-                place = folder, key = edit.folder(path), document.key
-                if place in added or _holds(edit.collection, folder, key):
-                    known += 1
-                elif edit.collection.has_seen(key, folder):
-                    removed += 1
-                else:
-                    added.add(place)
-                    edit.create(Link, folder, document, time or int(edit.time), Origin())
-        return Imported(len(added), len(edit.rows) - len(added), known, removed)
+        self.import_tree = sources.import_tree
 
     def add(self, path: FolderPath, document: Document) -> str:
         if not document.url.strip():
@@ -131,24 +103,18 @@ class Editor:
         return label
 
 
-def export_tree(collection: Collection) -> Tree:
-    links = [link for folder in collection.paths for link in collection.links_in(folder)]
+def export_tree(collection: Collection, top: int = ROOT, accepted: bool = False) -> Tree:
+    """A folder with all below it, or only the suggestions accepted there."""
+    folders = collection.subtree(top)
+    links = [x for folder in folders for x in collection.links_in(folder) if x.origin.offered_by or not accepted]
     entries = [Entry(collection.paths[link.folder], link.document, link.added) for link in links]
-    return Tree(list(collection.paths.values()), entries)
+    return Tree([] if accepted else [collection.paths[folder] for folder in folders], entries)
 
 
 def kept_link(collection: Collection, link_id: int) -> Link:
     if (link := collection.links.get(link_id)) is None or not link.kept:
         raise UserError("That bookmark is no longer there.")
     return link
-
-
-def named(document: Document) -> str:
-    return f"“{(document.title or document.url)[:80]}”"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _kept_folder(collection: Collection, folder_id: int) -> Folder:

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 
 from p2pagent.errors import UserError
+from p2pagent.folders.access import Grant
 from p2pagent.folders.document import DEEPEST_FOLDER, FolderPath
 from p2pagent.personal.collection import Collection
 from p2pagent.storage.personal.collection import Action
@@ -31,20 +32,33 @@ class Edit:
         self.time = time
         self.label = ""  # what the history calls it
         self.rows: dict[tuple[str, int], Row] = {}
-        self.changes: list[_Change] = []
+        self.changes: dict[tuple[str, int], _Change] = {}
         self._last = {kind.table: collection.store.last_id(kind) for kind in (Folder, Link, Rule)}
+        self._first_rule = self._last[Rule.table] + 1
         self._folders = dict(collection.ids)
 
     def create(self, kind: type[R], *fields: Any, state: Any = "kept") -> R:
         self._last[kind.table] += 1
         row = kind(self._last[kind.table], state, self.collection.revision + 1, *fields)
         self.rows[kind.table, row.id] = row
-        self.changes.append(_Change(kind.table, row.id, {"state": "void"}, {"state": state}))
+        self.changes[kind.table, row.id] = _Change(kind.table, row.id, {"state": "void"}, {"state": state})
         return row
 
-    def change(self, row: Row, **fields: Any) -> None:
-        self.rows[row.table, row.id] = msgspec.structs.replace(row, **fields, revision=self.collection.revision + 1)
-        self.changes.append(_Change(row.table, row.id, {name: getattr(row, name) for name in fields}, fields))
+    def change(self, row: R, **fields: Any) -> R:
+        row = self.latest(row)
+        changed = msgspec.structs.replace(row, **fields, revision=self.collection.revision + 1)
+        self.rows[row.table, row.id] = changed
+        _, _, before, after = self.changes.setdefault((row.table, row.id), _Change(row.table, row.id, {}, {}))
+        before |= {name: getattr(row, name) for name in fields if name not in before}
+        after |= fields
+        return changed
+
+    def latest(self, row: R) -> R:
+        return cast(R, self.rows.get((row.table, row.id), row))
+
+    def new_rules(self) -> list[tuple[int | None, int | None, Grant]]:
+        rules = (self.rows.get((Rule.table, key)) for key in range(self._first_rule, self._last[Rule.table] + 1))
+        return [(rule.folder, rule.link, rule.grant) for rule in rules if isinstance(rule, Rule)]
 
     def folder(self, path: FolderPath) -> int:
         """The folder at a path, made with its parents if need be."""
@@ -87,7 +101,9 @@ class Journal:
             if edit.rows:
                 try:
                     self._write(edit, "That cannot be done")
-                    self._store.add_action(edit.time, edit.label, member, msgspec.msgpack.encode(edit.changes))
+                    self._store.add_action(
+                        edit.time, edit.label, member, msgspec.msgpack.encode(list(edit.changes.values()))
+                    )
                 except UnicodeEncodeError:  # from bytes on a command line
                     raise UserError("A name or address is not valid text in UTF-8.") from None
 

@@ -18,6 +18,9 @@ LONGEST_DESCRIPTION = 1000
 MOST_KEYWORDS = 32
 MOST_LINKS = 20
 LONGEST_LINK = 200
+MOST_AUTHORS = 20
+LONGEST_AUTHOR = 60
+LONGEST_VENUE = 200
 PAGE_SIZE = 100  # documents, in a page or a question; at their longest they still fit one message
 MOST_QUESTIONS = 100
 MOST_MATCHES = 10
@@ -56,6 +59,9 @@ class Shared(Document, frozen=True):
     description: Annotated[str, Meta(max_length=LONGEST_DESCRIPTION)] = ""
     keywords: Annotated[tuple[Keyword, ...], Meta(max_length=MOST_KEYWORDS)] = ()
     links: Annotated[tuple[Annotated[str, Meta(max_length=LONGEST_LINK)], ...], Meta(max_length=MOST_LINKS)] = ()
+    authors: Annotated[tuple[Annotated[str, Meta(max_length=LONGEST_AUTHOR)], ...], Meta(max_length=MOST_AUTHORS)] = ()
+    year: Annotated[int, Meta(ge=0, le=9999)] = 0
+    venue: Annotated[str, Meta(max_length=LONGEST_VENUE)] = ""
 
     @classmethod
     def of(cls, document: Document) -> Self:
@@ -65,6 +71,9 @@ class Shared(Document, frozen=True):
             document.description[:LONGEST_DESCRIPTION],
             tuple(word[:LONGEST_KEYWORD] for word in document.keywords[:MOST_KEYWORDS]),
             tuple(without_login(link) for link in document.links if len(link) <= LONGEST_LINK)[:MOST_LINKS],
+            tuple(author[:LONGEST_AUTHOR] for author in document.authors[:MOST_AUTHORS]),
+            document.year if 0 <= document.year <= 9999 else 0,
+            document.venue[:LONGEST_VENUE],
         )
 
 

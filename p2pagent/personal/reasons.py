@@ -4,8 +4,8 @@ from collections import Counter
 
 from p2pagent.folders.summaries import keyword_counts, keywords
 from p2pagent.personal.collection import Collection
-from p2pagent.personal.editor import counted
 from p2pagent.personal.suggesting import Ranked
+from p2pagent.personal.wording import counted
 
 
 def folder_words(collection: Collection, folder: int) -> Counter[str]:

@@ -8,8 +8,9 @@ from p2pagent.folders.access import Audience, Grant
 from p2pagent.folders.document import path_text
 from p2pagent.peers.directory import Directory
 from p2pagent.personal.collection import Collection
-from p2pagent.personal.editor import Editor, kept_link, named
+from p2pagent.personal.editor import Editor, kept_link
 from p2pagent.personal.roles import find_role
+from p2pagent.personal.wording import named
 
 
 class Target(NamedTuple):

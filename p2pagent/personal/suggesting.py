@@ -15,11 +15,11 @@ from p2pagent.network.wire import encode
 from p2pagent.peers.node import Node
 from p2pagent.personal.cases import judged_cases
 from p2pagent.personal.collection import Collection
-from p2pagent.personal.editor import named
 from p2pagent.personal.journal import Journal
 from p2pagent.personal.messages import can_travel, digest
 from p2pagent.personal.mirror import Mirror
 from p2pagent.personal.models import measure
+from p2pagent.personal.wording import named
 from p2pagent.settings.personal import Personal
 from p2pagent.storage.personal.exchange import Correlated, ExchangeStore
 from p2pagent.storage.personal.rows import Link, Origin

@@ -47,7 +47,7 @@ def best(bookmarks, text, address="https://new.example/"):
 )
 def test_bookmark_html_keeps_its_tree(bookmarks, tmp_path, saved):
     (file := tmp_path / "bookmarks").write_bytes(saved(PAGE))
-    assert bookmarks.import_file(file) == (4, 3, 1, 0)
+    assert bookmarks.import_file(file)[:4] == (4, 3, 1, 0)
     assert [(link.folder, link.url, link.title) for link in bookmarks.links()] == [
         ((), "https://top.example/?a=1&copy=2", "Top & tail"),
         ((), "javascript:void(0)", "Bookmarklet"),
@@ -56,10 +56,10 @@ def test_bookmark_html_keeps_its_tree(bookmarks, tmp_path, saved):
     ]
     assert (bookmarks.links()[0].description, bookmarks.links()[0].keywords) == ("A note with a link", ("x", "y z"))
     assert len(bookmarks.links(r"CI\/CD")) == 1
-    assert bookmarks.import_file(file) == (0, 0, 5, 0)
+    assert bookmarks.import_file(file)[:4] == (0, 0, 5, 0)
 
 
-@pytest.mark.parametrize("kind", ["html", "jsonl"])
+@pytest.mark.parametrize("kind", ["html", "jsonl", "xbel", "bib", "ris", "json"])
 def test_export_then_import_loses_nothing(bookmarks, tmp_path, kind):
     (tmp_path / "a").write_text(PAGE)
     (tmp_path / "b").write_text('{"folder": "P", "DOI": "10.1234/x", "links": ["https://b.example"], "title": null}')
@@ -74,9 +74,8 @@ def test_export_then_import_loses_nothing(bookmarks, tmp_path, kind):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "it is empty"),
-        (b"url,title\n", "neither bookmark HTML nor JSON lines"),
-        (b"<html><a href='https://a.example'>a page</a></html>", "neither"),
+        (b"name,title\n", "format is unknown"),
+        (b"<html><a href='https://a.example'>a page</a></html>", "format is unknown"),
         (PAGE[:450].encode(), "cut off"),
         (PAGE.encode("utf-16"), "not UTF-8"),
         (b"<DT><H3>a</H3><DL>" * 5000, "nested more than 32 deep"),
@@ -96,7 +95,7 @@ def test_a_broken_import_names_its_cause_and_changes_nothing(bookmarks, tmp_path
 
 def test_importing_again_does_not_bring_back_what_was_removed(filled, tmp_path):
     filled.delete(url("bees", 0)), filled.move(url("bees", 1), "Private")
-    assert filled.import_file(tmp_path / "in.jsonl") == (0, 0, 10, 2)
+    assert filled.import_file(tmp_path / "in.jsonl")[:4] == (0, 0, 10, 2)
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,9 @@ class _Line(msgspec.Struct, omit_defaults=True):
     description: str | None = None
     keywords: tuple[str, ...] | str | None = None
     links: tuple[str, ...] | None = None
+    authors: tuple[str, ...] = ()
+    year: int = 0
+    venue: str = ""
     added: Annotated[int, Meta(ge=0, le=10**10)] | None = None
 
 
@@ -30,7 +33,7 @@ def read(text: str) -> Tree:
     trees = read_by_owner(text)
     if len(trees) <= 1:
         return next(iter(trees.values()), Tree())
-    merged = Tree()  # several people's trees stay apart, each under its owner's name
+    merged = Tree(open_ended=True)  # several people's trees stay apart, each under its owner's name
     for owner, tree in trees.items():
         top = (owner,) if owner else ()
         merged.folders += [folder_path(top + path) for path in tree.folders]
@@ -43,11 +46,12 @@ def read_by_owner(text: str) -> dict[str, Tree]:
     for number, source in enumerate(text.split("\n"), 1):
         if source.strip():
             line = _parsed(source, number)
-            tree = trees.setdefault(line.owner or "", Tree())
+            tree = trees.setdefault(line.owner or "", Tree(open_ended=True))
             path = folder_path(parse_path(line.folder) if isinstance(line.folder, str) else line.folder or ())
             keywords = split_keywords(line.keywords) if isinstance(line.keywords, str) else line.keywords or ()
             if url := (line.url or line.doi or "").strip():
                 document = Document(url, line.title or "", line.description or "", keywords, line.links or ())
+                document = document.changed(authors=line.authors, year=line.year, venue=line.venue)
                 tree.entries.append(Entry(path, document, line.added or 0))
             elif path and not (line.title or line.description):
                 tree.folders.append(path)
@@ -60,7 +64,7 @@ def write(tree: Tree) -> str:
     filled = {entry.folder[:depth] for entry in tree.entries for depth in range(len(entry.folder) + 1)}
     lines = [
         {"folder": folder, **msgspec.to_builtins(document), **({"added": added} if added else {})}
-        for folder, document, added in tree.entries
+        for folder, document, added, _ in tree.entries
     ]
     lines += [{"folder": path} for path in tree.folders if path and path not in filled]
     return msgspec.json.Encoder().encode_lines(lines).decode()

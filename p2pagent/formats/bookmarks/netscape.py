@@ -7,15 +7,18 @@ from html import escape
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from p2pagent.errors import UserError
-from p2pagent.folders.document import DEEPEST_FOLDER, Document, FolderPath, unused_path
-from p2pagent.formats.bookmarks.tree import Entry, Tree, folder_path, split_keywords
+from p2pagent.folders.document import DEEPEST_FOLDER, Document, FolderPath
+from p2pagent.formats.bookmarks import extras
+from p2pagent.formats.bookmarks.markup import xml_safe
+from p2pagent.formats.bookmarks.tree import Tree, split_keywords
 
 _MARK = re.compile(r"<!DOCTYPE\s+NETSCAPE-Bookmark-file|<DT>\s*<(A|H3)\b", re.IGNORECASE)
 _LIST_TAG = re.compile(r"<(/?)DL[\s>]", re.IGNORECASE)
-_LATEST_SECOND = 10**10  # some services count in milliseconds or microseconds
+_OURS = '<META NAME="generator" CONTENT="p2pagent">'  # its tags are keywords, even where it has no folders
 
-_HEAD = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
+_HEAD = f"""<!DOCTYPE NETSCAPE-Bookmark-file-1>
 <META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">
+{_OURS}
 <TITLE>Bookmarks</TITLE>
 <H1>Bookmarks</H1>
 """
@@ -30,26 +33,27 @@ def read(text: str) -> Tree:
     reader = _Reader()
     if body := LexborHTMLParser(text).body:
         reader.walk(body)
-    return reader.tree
+    tree = reader.tree
+    tree.entries = [
+        entry._replace(document=more.restored(entry.document, _as_held))
+        for entry, more in zip(tree.entries, reader.extras, strict=True)
+    ]
+    return tree if _OURS in text[:500] else tree.filed_by_tags()
 
 
 def write(tree: Tree) -> str:
-    children: dict[FolderPath, list[FolderPath]] = {}
-    entries: dict[FolderPath, list[Entry]] = {}
-    for path in filter(None, tree.folders):
-        children.setdefault(path[:-1], []).append(path)
-    for entry in tree.entries:
-        entries.setdefault(entry.folder, []).append(entry)
+    children, entries = tree.by_folder()
 
     def lines(path: FolderPath) -> Iterator[str]:
         indent = "    " * len(path)
         yield f"{indent}<DL><p>"
-        for child in children.get(path, ()):
+        for child in children[path]:
             yield f"{indent}    <DT><H3>{escape(child[-1])}</H3>"
             yield from lines(child)
-        for _, document, added in entries.get(path, ()):
-            attributes = {"HREF": document.url, "ADD_DATE": str(added or ""), "TAGS": ",".join(document.keywords)}
-            attributes["LINKS"] = " ".join(link.replace(" ", "%20") for link in document.links)
+        for entry in entries[path]:
+            document = _as_held(entry.document)
+            attributes = {"HREF": document.url, "ADD_DATE": str(entry.added or ""), "TAGS": ",".join(document.keywords)}
+            attributes["P2PAGENT"] = extras.Extras.of(entry.document, document).text()
             written = " ".join(f'{name}="{escape(value)}"' for name, value in attributes.items() if value)
             yield f"{indent}    <DT><A {written}>{escape(document.title)}</A>"
             if document.description:
@@ -57,6 +61,11 @@ def write(tree: Tree) -> str:
         yield f"{indent}</DL><p>"
 
     return _HEAD + "\n".join(lines(())) + "\n"
+
+
+def _as_held(document: Document) -> Document:
+    url, title, description = (xml_safe(text).strip() for text in (document.url, document.title, document.description))
+    return Document(url, title, description, split_keywords(xml_safe(",".join(document.keywords))))
 
 
 def _check_lists(text: str) -> None:
@@ -75,7 +84,7 @@ class _Reader:
 
     def __init__(self) -> None:
         self.tree = Tree()
-        self._taken: set[FolderPath] = set()
+        self.extras: list[extras.Extras] = []  # for each entry
         self._heading: FolderPath | None = None  # the folder that the next list belongs to
         self._describable = False
 
@@ -86,9 +95,7 @@ class _Reader:
             if node.tag == "a" and not in_note:
                 self._add_link(node, path)
             elif node.tag == "h3" and not in_note:
-                self._heading = unused_path(folder_path((*path, node.text())), self._taken)
-                self._taken.add(self._heading)
-                self.tree.folders.append(self._heading)
+                self._heading = self.tree.add_folder(path, node.text())
                 self._describable = False
             elif node.tag == "dl":
                 path, self._heading, self._describable = self._heading or path, None, False
@@ -100,21 +107,13 @@ class _Reader:
     def _add_link(self, node: LexborNode, path: FolderPath) -> None:
         fields = {name: value or "" for name, value in node.attributes.items()}
         url = fields.get("href", "").strip()
-        self._heading, self._describable = None, bool(url)
-        if url:
-            title = (node.text(deep=node.css_first("dd, dt") is None)).strip()
-            keywords, links = split_keywords(fields.get("tags", "")), tuple(fields.get("links", "").split())
-            document = Document(url, title, "", keywords, links)
-            self.tree.entries.append(Entry(path, document, _seconds(fields.get("add_date", ""))))
+        title, before = node.text(deep=node.css_first("dd, dt") is None).strip(), len(self.tree.entries)
+        self.tree.add(path, Document(url, title, "", split_keywords(fields.get("tags", ""))), fields.get("add_date", 0))
+        self._heading, self._describable = None, len(self.tree.entries) > before
+        if self._describable:
+            self.extras.append(extras.read(fields.get("p2pagent", "")))
 
     def _describe(self, text: str) -> None:
-        folder, old, added = self.tree.entries[-1]
-        self.tree.entries[-1] = Entry(folder, Document(old.url, old.title, text, old.keywords, old.links), added)
+        entry = self.tree.entries[-1]
+        self.tree.entries[-1] = entry._replace(document=entry.document.changed(description=text))
         self._describable = False
-
-
-def _seconds(text: str) -> int:
-    seconds = int(text) if re.fullmatch("[0-9]{1,19}", text) else 0
-    while seconds > _LATEST_SECOND:
-        seconds //= 1000
-    return seconds

@@ -1,22 +1,77 @@
 """What every bookmark format is read into and written from, with the limits that all of them share."""
 
+import re
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from datetime import UTC, datetime
+from typing import NamedTuple, Self, TypeVar
+
+import msgspec
 
 from p2pagent.errors import UserError
-from p2pagent.folders.document import DEEPEST_FOLDER, LONGEST_NAME, Document, FolderPath
+from p2pagent.folders.document import DEEPEST_FOLDER, LONGEST_NAME, Document, FolderPath, unused_path
+
+LARGEST_FILE = 256 << 20  # a hundred thousand bookmarks with their icons
+_LATEST_SECOND = 10**10  # some services count in milliseconds or microseconds
+
+T = TypeVar("T")
 
 
 class Entry(NamedTuple):
     folder: FolderPath
     document: Document
     added: int = 0  # seconds since 1970, or 0 if unknown
+    mark: str = ""  # the source's own lasting name for it
 
 
 @dataclass
 class Tree:
     folders: list[FolderPath] = field(default_factory=list)  # at least the empty ones
     entries: list[Entry] = field(default_factory=list)
+    marks: dict[FolderPath, str] = field(default_factory=dict)  # of folders
+    open_ended: bool = False  # its format has no end mark, so half a file can look whole
+
+    def add_folder(self, parent: FolderPath, name: str, mark: str = "") -> FolderPath:
+        path = unused_path(folder_path((*parent, name)), self.marks)
+        self.folders.append(path)
+        self.marks[path] = mark
+        return path
+
+    def add(self, folder: FolderPath, document: Document, added: object = 0, mark: str = "") -> None:
+        """Firefox's saved searches, which look like links, are left out."""
+        if document.url and not document.url.startswith("place:"):
+            self.entries.append(Entry(folder, document, seconds(added), mark))
+
+    def every_folder(self) -> list[FolderPath]:
+        """Each after its parent, and without the top."""
+        paths = dict.fromkeys([*self.folders, *(entry.folder for entry in self.entries)])
+        return list(dict.fromkeys(path[: depth + 1] for path in paths for depth in range(len(path))))
+
+    def by_folder(self) -> tuple[dict[FolderPath, list[FolderPath]], dict[FolderPath, list[Entry]]]:
+        children, entries = defaultdict(list), defaultdict(list)
+        for path in self.every_folder():
+            children[path[:-1]].append(path)
+        for entry in self.entries:
+            entries[entry.folder].append(entry)
+        return children, entries
+
+    def without_empty_roots(self) -> Self:
+        """A browser has several top folders whether or not they are used."""
+        used = {entry.folder for entry in self.entries} | {path[:-1] for path in self.folders}
+        self.folders = [path for path in self.folders if len(path) > 1 or path in used]
+        return self
+
+    def filed_by_tags(self, roots: int = 0) -> Self:
+        """Where there are no folders below the `roots` levels, each link goes into its most used tag."""
+        if any(len(path) > roots for path in self.every_folder()):
+            return self
+        uses = Counter(tag for entry in self.entries for tag in entry.document.keywords)
+        for at, entry in enumerate(self.entries):
+            if tags := entry.document.keywords:
+                # A tag on most links, such as "imported", tells nothing apart.
+                best = max(tags, key=lambda tag: uses[tag] if uses[tag] <= max(5, len(self.entries) / 2) else 0)
+                self.entries[at] = entry._replace(folder=folder_path((*entry.folder, best)))
+        return self
 
 
 def folder_path(names: FolderPath) -> FolderPath:
@@ -26,5 +81,29 @@ def folder_path(names: FolderPath) -> FolderPath:
     return tuple(" ".join(name.split())[:LONGEST_NAME].rstrip() or "Untitled" for name in names)
 
 
-def split_keywords(text: str) -> tuple[str, ...]:
-    return tuple(word for part in text.split(",") if (word := part.strip()))
+def split_keywords(text: str, separators: str = ",") -> tuple[str, ...]:
+    return tuple(word for part in re.split(f"[{separators}]", text) if (word := part.strip()))
+
+
+def seconds(time: object) -> int:
+    """From a count since 1970 in any unit, or an ISO date. 0 for anything else: a date is not worth a refusal."""
+    text = str(time).strip()
+    if count := re.fullmatch(r"([0-9]{1,19})(\.[0-9]*)?", text):
+        number = int(count[1])
+        while number > _LATEST_SECOND:
+            number //= 1000
+        return number
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return 0
+    return min(max(0, int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())), _LATEST_SECOND)
+
+
+def from_json(text: str | bytes, kind: type[T], name: str) -> T:
+    try:
+        return msgspec.json.decode(text, type=kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise UserError(f"it is JSON, but not {name} ({str(error).replace('`', '')})") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"it is damaged or cut off ({error})") from None

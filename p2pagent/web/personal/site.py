@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from p2pagent.documents.urls import url_key, web_address
 from p2pagent.folders.document import path_text
 from p2pagent.personal.agent import PersonalAgent
-from p2pagent.personal.editor import counted
 from p2pagent.personal.messages import digest
+from p2pagent.personal.wording import counted
 from p2pagent.storage.personal.collection import as_json
 
 BASE = "/bookmarks"

@@ -85,3 +85,19 @@ CREATE TABLE bookmark_sent (
     urls BLOB NOT NULL,
     UNIQUE (member, kind, path)
 );
+
+-- Files as they were last read, so that the next reading can be told as changes. `path` is null for an import.
+CREATE TABLE bookmark_sources (
+    id INTEGER PRIMARY KEY,
+    path TEXT UNIQUE,
+    name TEXT NOT NULL,
+    top INTEGER NOT NULL, -- the folder that it lies in
+    stamp TEXT NOT NULL,
+    read REAL NOT NULL,
+    links INTEGER NOT NULL,
+    problem TEXT NOT NULL,
+    reading BLOB NOT NULL
+);
+
+-- Links that `fetch` has read, and proposals of `organise` that were turned down.
+CREATE TABLE bookmark_notes (kind TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (kind, name)) WITHOUT ROWID;
