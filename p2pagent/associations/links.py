@@ -1,6 +1,7 @@
 """From raw sums to the links that activation follows."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -10,15 +11,12 @@ from p2pagent.associations.arrays import (
     Flags,
     Floats,
     Ints,
-    changes,
     largest_first,
-    runs,
-    stable_order,
     strongest_in_rows,
     totals_by,
 )
-from p2pagent.associations.sums import Sums
-from p2pagent.settings.library import Ranking, Rule
+from p2pagent.associations.evidence import Evidence, Pairs
+from p2pagent.settings.library import Ranking
 
 POPULAR_COUNT = 200  # enough to fill the longest list after a trail's own documents are taken out
 _TREND_PRIOR = 0.5  # recent visits that every document is credited with
@@ -38,7 +36,7 @@ class Links:
     def of(cls, source: Ints, target: Ints, weight: Floats, count: int, per_row: int) -> Self:
         """From entries sorted by source. Each of the `count` rows keeps its strongest `per_row`."""
         kept = strongest_in_rows(source, weight, per_row)
-        return cls(np.bincount(source[kept], minlength=count), target[kept].astype(np.intp), weight[kept].astype("f4"))
+        return cls(np.bincount(source[kept], minlength=count), target[kept].astype(np.int32), weight[kept].astype("f4"))
 
     @property
     def count(self) -> int:
@@ -65,89 +63,61 @@ class Links:
         return self.targets.take(entries), amounts
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """Each pair's faded sum in both directions. The ranking settings do not come into it."""
+def links_from(evidence: Evidence, pairs: Iterable[Pairs], listed: Flags, ranking: Ranking) -> Links:
+    """`pairs` are the evidence's, which a caller may keep. `listed` says which documents may be shown."""
+    count, cap = len(listed), _PeerCap(evidence, ranking.peer_cap)
+    row_totals, column_totals = np.zeros((2, count))
+    shown: list[tuple[Ints, Ints, Floats]] = [(np.zeros(0, np.uint32), np.zeros(0, np.uint32), np.zeros(0))]
+    for block in pairs:
+        forward, backward = cap.held(block)
+        summed = forward + ranking.backward_share * backward
+        strength = np.abs(summed) ** ranking.damping
+        row_totals += totals_by(block.source, strength, count)
+        column_totals += totals_by(block.target, strength, count)
+        readers = block.readers if ranking.backward_share else block.forward_readers
+        at = np.flatnonzero((readers >= ranking.min_readers) & listed[block.target] & (strength > 0))
+        shown.append((block.source[at], block.target[at], np.copysign(strength[at], summed[at])))
 
-    source: Ints
-    target: Ints
-    forward: Floats
-    backward: Floats
-    readers: Ints  # in either direction
-    forward_readers: Ints
-    popularity: Floats  # by document, as are the rest
-    document_readers: Ints
-    owner: Ints  # 0 for local documents
-
-
-def evidence_in(sums: Sums, owner: Ints, clock: float, rule: Rule) -> Evidence:
-    faded = replace(sums, weight=sums.weight_at(clock, rule))
-    own, pairs = faded.where(sums.source == sums.target), faded.where(sums.source != sums.target)
-    popularity, document_readers = np.zeros(len(owner)), np.zeros(len(owner), np.uint8)
-    popularity[own.source], document_readers[own.source] = own.weight, own.readers()
-
-    source, target = np.concatenate([pairs.source, pairs.target]), np.concatenate([pairs.target, pairs.source])
-    order = stable_order(source, target)
-    source, target = source[order], target[order]
-    starts, lengths = runs(changes(source, target))
-    # A pair's run holds its forward entry, then its backward one; a missing one points at the padding.
-    head, tail, count = order[starts], order[starts + lengths - 1], len(pairs)
-    ahead, back = np.minimum(head, count), np.where(tail >= count, tail - count, count)
-    weight, marks = np.append(pairs.weight, 0), np.append(pairs.marks, np.uint32(0))
-    forward_marks = marks[ahead]
-    return Evidence(
-        source[starts],
-        target[starts],
-        weight[ahead],
-        weight[back],
-        replace(sums, marks=forward_marks | marks[back]).readers(),
-        replace(sums, marks=forward_marks).readers(),
-        popularity,
-        document_readers,
-        owner,
+    popularity = cap.popularity
+    row_scale = _inverse_power(row_totals, ranking.row_power)
+    column_scale = (
+        _inverse_power(column_totals, ranking.column_power) * (popularity + _TREND_PRIOR) ** ranking.trend_power
     )
-
-
-def links_from(evidence: Evidence, listed: Flags, ranking: Ranking) -> Links:
-    """`listed` says which documents may be shown."""
-    source, target, count = evidence.source, evidence.target, len(listed)
-    forward, backward, popularity = _capped(evidence, ranking.peer_cap)
-    summed = forward + ranking.backward_share * backward
-    strength = np.abs(summed) ** ranking.damping
-    row_scale = _inverse_power(totals_by(source, strength, count), ranking.row_power)
-    column_scale = _inverse_power(totals_by(target, strength, count), ranking.column_power)
-    if ranking.trend_power:
-        column_scale *= (popularity + _TREND_PRIOR) ** ranking.trend_power
-
-    readers = evidence.readers if ranking.backward_share else evidence.forward_readers
-    shown = np.flatnonzero((readers >= ranking.min_readers) & listed[target] & (strength > 0))
-    source, target = source[shown], target[shown]
-    weight = np.copysign(strength[shown], summed[shown]) * row_scale[source] * column_scale[target]
-
-    candidates = listed & (evidence.document_readers >= ranking.min_readers)
-    popular = largest_first(popularity * candidates, POPULAR_COUNT)
-    links = Links.of(source, target, weight, count, ranking.neighbours)
-    return replace(links, popular=popular, popularity=popularity[popular] / popularity[popular].max(initial=0))
+    for position, (source, target, signed) in enumerate(shown):
+        scaled = (signed * row_scale[source] * column_scale[target]).astype(np.float32)
+        kept = strongest_in_rows(source, scaled, ranking.neighbours)
+        shown[position] = source[kept], target[kept], scaled[kept]
+    source, target, weight = map(np.concatenate, zip(*shown, strict=True))
+    popular = largest_first(popularity * (listed & (evidence.readers >= ranking.min_readers)), POPULAR_COUNT)
+    shares = popularity[popular] / popularity[popular].max(initial=0)
+    return Links(np.bincount(source, minlength=count), target.astype(np.int32), weight, popular, shares)
 
 
 def _inverse_power(totals: Floats, power: float) -> Floats:
     return np.where(totals > 0, totals, 1) ** -power
 
 
-def _capped(evidence: Evidence, cap: float) -> tuple[Floats, Floats, Floats]:
+class _PeerCap:
     """Peers can publish any numbers, so hold theirs to a multiple of what this agent has seen for itself."""
-    owner, source, target = evidence.owner, evidence.source, evidence.target
-    if not cap or not owner.any():
-        return evidence.forward, evidence.backward, evidence.popularity
-    local = owner == 0
-    own_totals = np.bincount(source, np.abs(evidence.forward), len(owner))
-    ceiling = cap * (own_totals[local].max(initial=0) + 1)
-    shrink = np.where(local, 1, ceiling / np.maximum(own_totals, ceiling))
-    forward, backward = evidence.forward * shrink[source], evidence.backward * shrink[target]
 
-    foreign = np.flatnonzero(owner[source] != owner[target])
-    foreign = foreign[~local[target[foreign]]]
-    _, group = np.unique(source[foreign].astype(np.int64) << 32 | owner[target[foreign]], return_inverse=True)
-    allowed = cap * ((own_totals * shrink)[source[foreign]] + 1)
-    backward[foreign] *= allowed / np.maximum(np.bincount(group, np.abs(backward[foreign]))[group], allowed)
-    return forward, backward, np.minimum(evidence.popularity, evidence.popularity[local].max(initial=1))
+    def __init__(self, evidence: Evidence, cap: float) -> None:
+        self._owner, local = evidence.owner, evidence.owner == 0
+        self._applies = bool(cap) and not local[1:].all()
+        self.popularity = evidence.popularity
+        if self._applies:
+            ceiling = cap * (evidence.totals[local].max(initial=0) + 1)
+            self._shrink = np.where(local, 1, ceiling / np.maximum(evidence.totals, ceiling))
+            self._allowed = cap * (evidence.totals * self._shrink + 1)
+            self.popularity = np.minimum(evidence.popularity, evidence.popularity[local].max(initial=1))
+
+    def held(self, pairs: Pairs) -> tuple[Floats, Floats]:
+        """The forward and backward sums."""
+        if not self._applies:
+            return pairs.forward, pairs.backward
+        forward, backward = pairs.forward * self._shrink[pairs.source], pairs.backward * self._shrink[pairs.target]
+        peer = self._owner[pairs.target]
+        foreign = np.flatnonzero((peer != 0) & (peer != self._owner[pairs.source]))
+        _, group = np.unique(pairs.source[foreign].astype(np.int64) << 32 | peer[foreign], return_inverse=True)
+        allowed = self._allowed[pairs.source[foreign]]
+        backward[foreign] *= allowed / np.maximum(totals_by(group, np.abs(backward[foreign]), 0)[group], allowed)
+        return forward, backward

@@ -81,7 +81,7 @@ class Spreader:
             passed = self._onward_shares.take(reached, 0) * np.maximum(amounts, 0)[:, None]
             parts.append((self._onward_targets.take(reached, 0).ravel(), passed.ravel()))
         reaches, activations = zip(*parts, strict=True)
-        targets = np.concatenate((*reaches, seen))
+        targets = np.concatenate((*reaches, seen))  # widened to intp by `seen`, which indexing is fastest with
         with self._lock:
             scores = self._totals(targets, np.concatenate(activations))
         best = _largest(scores, count)

@@ -72,9 +72,7 @@ class Sums:
         return merged.where(keep)
 
     def readers(self) -> Ints:
-        """At least this many different readers made each entry."""
-        counts: Ints = np.maximum(np.bitwise_count(self.marks & 0xFFFF), np.bitwise_count(self.marks >> 16))
-        return counts
+        return readers_behind(self.marks)
 
 
 NO_SUMS = Sums(np.zeros(0, "u4"), np.zeros(0, "u4"), np.zeros(0), np.zeros(0, "u4"), np.zeros(0, "u4"))
@@ -86,6 +84,12 @@ def mark_bits(mark: Ints) -> Ints:
     wide = mark.astype(np.uint32)
     bits: Ints = (np.uint32(1) << (wide & 15)) | (np.uint32(1 << 16) << (wide >> 4))
     return bits
+
+
+def readers_behind(marks: Ints) -> Ints:
+    """At least this many different readers set these bits."""
+    counts: Ints = np.maximum(np.bitwise_count(marks & 0xFFFF), np.bitwise_count(marks >> 16))
+    return counts
 
 
 def _rate(half_life_days: float) -> float:

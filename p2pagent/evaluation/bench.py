@@ -6,7 +6,8 @@ from functools import lru_cache
 import msgspec
 
 from p2pagent.associations.arrays import Flags, Ints
-from p2pagent.associations.links import Evidence, Links, evidence_in, links_from
+from p2pagent.associations.evidence import Evidence, Pairs
+from p2pagent.associations.links import Links, links_from
 from p2pagent.associations.rule import coactivation
 from p2pagent.associations.spreading import Spreader
 from p2pagent.associations.sums import added, pruned
@@ -37,17 +38,18 @@ class Bench:
     def spreaders(self, settings: Settings) -> list[Spreader]:
         evidence = self._evidence(msgspec.json.encode(settings.rule), settings.keeping)
         return [
-            Spreader(links_from(each, self.listed, settings.ranking), settings.ranking, self.text) for each in evidence
+            Spreader(links_from(*each, self.listed, settings.ranking), settings.ranking, self.text) for each in evidence
         ]
 
     def trial(self, settings: Settings, choice: Choice) -> Outcome:
         return self.outcome([lister_of(spreader) for spreader in self.spreaders(settings)], choice)
 
-    def _learn(self, encoded_rule: bytes, keeping: Keeping) -> list[Evidence]:
+    def _learn(self, encoded_rule: bytes, keeping: Keeping) -> list[tuple[Evidence, list[Pairs]]]:
         rule, evidence = msgspec.json.decode(encoded_rule, type=Rule), []
         for learned, _ in self.folds:
             sums = pruned(added(coactivation(learned, rule), rule), keeping, rule)
-            evidence.append(evidence_in(sums, self._owner, learned.visits["time"].max(), rule))
+            found = Evidence([sums], self._owner, learned.visits["time"].max(), rule)
+            evidence.append((found, list(found.pairs())))
         return evidence
 
 

@@ -1,14 +1,15 @@
 """Making snapshots from what is stored."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
 import numpy as np
 
 from p2pagent.associations.adjustments import without_copies, without_own_echo
 from p2pagent.associations.arrays import Flags
-from p2pagent.associations.links import Links, evidence_in, links_from
+from p2pagent.associations.evidence import Evidence
+from p2pagent.associations.links import Links, links_from
 from p2pagent.associations.spreading import Spreader
 from p2pagent.associations.sums import Sums
 from p2pagent.holographic.memory import Resonator
@@ -23,7 +24,7 @@ from p2pagent.storage.cache import ArrayCache
 from p2pagent.storage.database import Database
 from p2pagent.storage.exposure import ExposureStore
 from p2pagent.storage.ledger import LedgerStore
-from p2pagent.storage.rows import RowStore
+from p2pagent.storage.rows import ROWS_AT_ONCE, RowStore
 
 _WORTH_CACHING = 100_000  # sums
 _CACHE_FORMAT = 1  # raise it when the same sums and settings come to give other links
@@ -65,14 +66,21 @@ class Builder:
         key = hashlib.sha256(encode([_CACHE_FORMAT, version, clock, settings.rule, *arrays])).digest()
         if cached := self._cache.read(key):
             return Links(**cached)
-        sums = without_copies(self._sums(), shelf.same_as, settings.rule)
-        links = links_from(evidence_in(sums, shelf.owner, clock, settings.rule), shown, settings.ranking)
-        if may_save and len(sums) >= _WORTH_CACHING:
+        evidence = Evidence(self._corrected_sums(shelf), shelf.owner, clock, settings.rule)
+        links = links_from(evidence, evidence.pairs(), shown, settings.ranking)
+        if may_save and len(evidence) >= _WORTH_CACHING:
             self._cache.write(key, {field.name: getattr(links, field.name) for field in fields(links)})
         return links
 
-    def _sums(self) -> Sums:
-        exposure = np.array(ExposureStore(self._db).every(), np.int64)
+    def _corrected_sums(self, shelf: Shelf) -> Iterator[Sums]:
+        rule, exposure = self._memory.rule, np.array(ExposureStore(self._db).every(), np.int64)
         # The lasting secret is as old as this home's first visit, and so as its first list.
         began = min((secret.created for secret in LedgerStore(self._db).secrets("lasting")), default=0)
-        return without_own_echo(self._memory.rows.read(), exposure, self._memory.clock - began, self._memory.rule)
+        seconds = self._memory.clock - began
+        # Copies of one document are read together, so that their rows can be added.
+        order = np.argsort(shelf.same_as, kind="stable")
+        for part in np.split(
+            order, np.searchsorted(shelf.same_as[order], range(ROWS_AT_ONCE, len(order), ROWS_AT_ONCE))
+        ):
+            sums = without_own_echo(self._memory.rows.read(part.tolist()), exposure, seconds, rule)
+            yield without_copies(sums, shelf.same_as, rule)

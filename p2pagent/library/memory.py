@@ -5,13 +5,14 @@ Each local row equals its settled part plus what the rule makes of the kept trai
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from p2pagent.associations.arrays import changes, rank_in_run
-from p2pagent.associations.rule import coactivation, difference
+from p2pagent.associations.arrays import changes, rank_in_run, runs
+from p2pagent.associations.rule import difference
 from p2pagent.associations.sums import Sums, added, pruned
 from p2pagent.associations.trails import NO_TRAILS, Trails
 from p2pagent.library.holograms import Holograms
@@ -20,7 +21,7 @@ from p2pagent.settings.library import Rule
 from p2pagent.settings.section import DAY
 from p2pagent.storage.database import Database
 from p2pagent.storage.documents import LOCAL, DocumentStore
-from p2pagent.storage.rows import RowStore
+from p2pagent.storage.rows import ROWS_AT_ONCE, RowStore
 from p2pagent.storage.trails import TrailStore
 
 MAX_VISITS_PER_READER = 5000  # each new visit reworks all of its reader's kept ones
@@ -129,10 +130,11 @@ class Memory:
             yield self.trails.read(readers[start : start + _READERS_AT_ONCE])
 
     def _relearn(self) -> None:
-        sums = self._settled.read()
+        rule = self.rule
+        for documents in self._local_documents():
+            self.rows.write(documents, pruned(self._settled.read(documents), self._keeping, rule))
         for trails in self.kept():
-            sums = added([sums, *coactivation(trails, self.rule)], self.rule)
-        self.rows.write(self._documents.numbers_of(LOCAL), pruned(sums, self._keeping, self.rule))
+            self._add_to(self.rows, difference(NO_TRAILS, trails, rule))
         self._db.set_fact("recipe", self._recipe)
 
     def _delete(self, before: Trails, after: Trails) -> None:
@@ -143,7 +145,13 @@ class Memory:
         self._add_to(self._settled, difference(after, before, self.rule))
 
     def _add_to(self, store: RowStore, change: Sums) -> None:
-        if documents := change.source[changes(change.source)].tolist():
-            stored, rule = store.read(documents), self.rule
-            total = added([stored, change], rule) if len(stored) else change
+        rule, (starts, _) = self.rule, runs(changes(change.source))
+        for first, end in pairwise([*starts[::ROWS_AT_ONCE].tolist(), len(change)]):
+            part = change if len(starts) <= ROWS_AT_ONCE else change.take(np.arange(first, end))
+            documents = part.source[changes(part.source)].tolist()
+            total = added([stored, part], rule) if len(stored := store.read(documents)) else part
             store.write(documents, pruned(total, self._keeping, rule))
+
+    def _local_documents(self) -> Iterator[list[int]]:
+        numbers = sorted(self._documents.numbers_of(LOCAL))
+        return (numbers[first : first + ROWS_AT_ONCE] for first in range(0, len(numbers), ROWS_AT_ONCE))

@@ -1,6 +1,10 @@
 from random import Random
 
+from pytest import approx
+
+from p2pagent.associations import evidence
 from p2pagent.documents.visits import Batch, Visit, passing_reader
+from p2pagent.library import building, memory
 from tests.support.network import NOW, read, related
 
 
@@ -74,3 +78,17 @@ def test_one_network_is_capped(network):
     ]
     assert sum(fate["learned"] for fate in fates) == 5
     assert agent.learn(Batch.of([Visit(passing_reader("198.51.100.1", "x"), NOW - 99, "a")])) == {"learned": 1}
+
+
+def test_working_in_parts_gives_the_same_lists(network, monkeypatch):
+    def scores(name):
+        agent, random = network.add(name, min_readers=1), Random(0)
+        agent.learn(Batch.of([Visit(f"={n // 5}", NOW - 9000 + n, f"d{random.randrange(30)}") for n in range(300)]))
+        snapshot = agent.snapshot()
+        return {(n, r.document): r.score for n in range(30) for r in snapshot.results(snapshot.related(f"d{n}", 30))}
+
+    whole = scores("whole")
+    for module, limit in ((evidence, "_SUMS_AT_ONCE"), (building, "ROWS_AT_ONCE"), (memory, "ROWS_AT_ONCE")):
+        monkeypatch.setattr(module, limit, 7)
+    assert len(whole) > 300
+    assert scores("parts") == approx(whole)
