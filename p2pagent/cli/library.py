@@ -31,10 +31,11 @@ def learn(files: tuple[str, ...], as_json: bool) -> None:
         print_json({"lines": lines})
         return
     _print_lines(lines)
-    if lines["asset"] and lines["learned"] and not library.home.settings.logs.document_pattern:
+    logs = library.home.settings.logs
+    if lines["asset"] and lines["learned"] and not (logs.document_pattern or logs.preset):
         say()
-        say("Every page counts as a document, search forms and background requests too. To count only documents,")
-        say(f"set document_pattern in {library.home.settings_file} and learn into a new home.")
+        say("Every page counts as a document, search forms and background requests too.")
+        say(f"`p2pagent doctor {files[0]}` helps to choose a preset or a pattern.")
 
 
 def _print_lines(lines: dict[str, int]) -> None:
@@ -90,24 +91,6 @@ def print_results(library: "Library", results: "list[Result]", as_json: bool) ->
         say(f"Nothing yet. An association is shown once it has min_readers ({floor}) different readers.")
 
 
-@click.group()
-def catalog() -> None:
-    """Tell the agent about its documents."""
-
-
-@catalog.command("import")
-@click.argument("file")
-@json_option
-def import_catalog(file: str, as_json: bool) -> None:
-    """Read titles and texts from JSON lines or CSV: document, title, text, and optionally subjects and url."""
-    with progress_bar("Importing"):
-        count = open_library().import_catalog(file)
-    if as_json:
-        print_json({"documents": count})
-    else:
-        say(f"Imported {count:,} document{'s' * (count != 1)}.")
-
-
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
@@ -134,4 +117,4 @@ def status(as_json: bool) -> None:
         _print_lines(known.lines)
 
 
-COMMANDS = [learn, related, recommend, catalog, status]
+COMMANDS = [learn, related, recommend, status]

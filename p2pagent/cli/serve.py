@@ -21,17 +21,22 @@ def serve(home: str | None, port: int | None, logs: tuple[Path, ...]) -> None:
     from p2pagent.web.running import run_until_stopped
     from p2pagent.web.server import serving
 
-    opened = Home(home, **({} if port is None else {"port": port}))
-    if logs:
-        from p2pagent.logs.sources import check_access_logs
+    again = True
+    while again:
+        opened = Home(home, **({} if port is None else {"port": port}))
+        if follow := logs or tuple(map(Path, opened.settings.logs.follow)):
+            from p2pagent.logs.sources import check_access_logs
 
-        check_access_logs(logs, opened.settings)
-    run_until_stopped(serving(opened, [partial(agents.attach, follow=logs)]), _say_where)
+            check_access_logs(follow, opened.settings)
+        service = serving(opened, [partial(agents.attach, follow=follow)])
+        again = run_until_stopped(service, _say_where, outdated=lambda server: server.restored)
 
 
 def _say_where(server: "Server") -> None:
-    say(f"Public: {server.home.settings.serving.reached_at}")
-    say(f"Yours:  {server.owner_link}")
+    settings = server.home.settings
+    say(f"Public:    {settings.serving.reached_at if settings.personal.open_port else 'no open port'}")
+    say(f"Yours:     {server.owner_link}")
+    say(f"Dashboard: {server.owner_address}/library?token={server.token}")
 
 
 COMMANDS = [serve]

@@ -17,7 +17,9 @@ _ASSET_ENDINGS = frozenset(
     "css js mjs map wasm json xml xsl rss atom webmanifest swf "  # noqa: SIM905 (easier to read as words)
     "png jpg jpeg gif svg ico webp avif bmp xbm woff woff2 ttf otf eot".split()
 )
-_MACHINERY = re.compile(r"^/(robots\.txt|health|\.well-known/.*)$|/v1/(related|recommend|widget|beacon|peer)$")
+_MACHINERY = re.compile(
+    r"^/(robots\.txt|health|(\.well-known|p2pagent)/.*)$|/v1/(related|recommend|widget|beacon|peer|map|search)$"
+)
 _TOKEN = re.compile(rf"[?&]{TOKEN_PARAMETER}=([a-z2-7]{{16}})\.([0-9a-f]{{32}})(?:[&#]|$)")
 
 

@@ -17,6 +17,7 @@ from p2pagent.formats.tables import find_header
 from p2pagent.settings.serving import is_web_url
 
 MAX_RECORD_CHARACTERS = 16 << 20  # the full text of a long book
+MAX_URL_LENGTH = 1500
 _YES_OR_NO = dict.fromkeys(("true", "yes", "1", "x"), True) | dict.fromkeys(("false", "no", "0", ""), False)
 
 
@@ -99,6 +100,6 @@ def _record(fields: dict[str, Any], where: str) -> Record:
     if not 0 < len(record.document) <= MAX_ID_LENGTH or "\0" in record.document:
         raise UserError(f"{where} needs a document id of 1 to {MAX_ID_LENGTH} characters.")
     is_path = record.url.startswith("/") and not record.url.startswith(("//", "/\\"))
-    if len(record.url) > 1500 or (record.url and not is_path and not is_web_url(record.url)):
+    if len(record.url) > MAX_URL_LENGTH or (record.url and not is_path and not is_web_url(record.url)):
         raise UserError(f"{where} has a url that is neither a path nor an http(s) address of up to 1500 characters.")
     return record

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Annotated, NamedTuple
 
 import msgspec
+import numpy as np
 from msgspec import Meta
 
 from p2pagent.documents.ids import Located, token_in
@@ -14,6 +15,7 @@ from p2pagent.formats.presets import document_ids
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.messages import DocumentName, Rating, Time
 from p2pagent.library.shelf import Shelf
+from p2pagent.library.trials import Outcomes, Tickets
 
 Text = Annotated[str, Meta(min_length=1, max_length=4000)]
 
@@ -37,9 +39,14 @@ class Event(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Beacon(msgspec.Struct):
+    """A view; or with `leaving`, a hand-off; with `stars`, a rating; else with `ticket`, a list seen or clicked."""
+
     url: Text
     document: DocumentName | None = None
     leaving: Text | None = None
+    ticket: Text | None = None
+    clicked: Annotated[int, Meta(ge=0)] | None = None  # a position in the ticket's list
+    stars: Annotated[int, Meta(ge=1, le=5)] | None = None
 
 
 class Sighting(NamedTuple):
@@ -71,27 +78,51 @@ def learn_events(agent: LibraryAgent, events: Sequence[Event]) -> dict[str, int]
         return {fate.value: lines for fate, lines in agent.learn(Batch.of(visits), dropped).items()}
 
 
-def learn_beacons(agent: LibraryAgent, shelf: Shelf, sightings: Sequence[Sighting]) -> None:
+class BeaconLearner:
     """Anyone can send a beacon, so one never introduces a document: the catalogue, a log or the site must."""
-    from p2pagent.logs.robots import robots_among  # polars is slow to import
 
-    robots = robots_among(sighting.user_agent for sighting in sightings)
-    visits = []
-    dropped: Counter[Fate] = Counter()
-    with agent.database.transaction():
-        for beacon, address, user_agent, time in sightings:
-            reader, token = passing_reader(address, user_agent), token_in(beacon.url)
-            number = shelf.find(beacon.document or beacon.url)
-            if user_agent in robots:
-                dropped[Fate.ROBOT] += 1
-            elif beacon.leaving:
-                _depart(agent, reader, time, beacon.leaving)
-            elif number and shelf.owner[number] == 0:
-                visits.append(Visit(reader, time, shelf.label(number)[0], token=token))
-            else:
-                dropped[Fate.UNMATCHED] += 1
-                visits.append(Visit(reader, time, "", token=token))  # a link may lead to a peer's front page
-        agent.learn(Batch.of(visits, from_beacons=True), dropped)
+    def __init__(self, agent: LibraryAgent, tickets: Tickets) -> None:
+        self._agent = agent
+        self._tickets = tickets
+        self._outcomes = Outcomes(agent.database)
+        lowest, neutral, highest = agent.settings.rule.rating_scale
+        self._ratings = np.interp(range(1, 6), (1, 2, 5), (lowest, neutral, highest)).tolist()
+
+    def learn(self, shelf: Shelf, sightings: Sequence[Sighting]) -> None:
+        from p2pagent.logs.robots import robots_among  # polars is slow to import
+
+        agent, visits, dropped = self._agent, list[Visit](), Counter[Fate]()
+        by_name = "name" in agent.settings.logs.robot_rules
+        robots = robots_among(sighting.user_agent for sighting in sightings if by_name)
+        with agent.database.transaction():
+            for beacon, address, user_agent, time in sightings:
+                reader, number = passing_reader(address, user_agent), shelf.find(beacon.document or beacon.url)
+                document = shelf.label(number)[0] if number and shelf.owner[number] == 0 else ""
+                if user_agent in robots:
+                    dropped[Fate.ROBOT] += 1
+                elif beacon.leaving:
+                    _depart(agent, reader, time, beacon.leaving)
+                elif beacon.stars and document and agent.settings.repository.rating_bar:
+                    visits.append(Visit(reader, time, document, "rate", self._ratings[beacon.stars - 1]))
+                    self._note_outcome(reader, time, beacon, number)
+                elif beacon.ticket and not beacon.stars:
+                    self._note_outcome(reader, time, beacon, number)
+                elif not beacon.stars:
+                    dropped[Fate.UNMATCHED] += not document  # its token still counts: a link may lead to a front page
+                    visits.append(Visit(reader, time, document, token=token_in(beacon.url)))
+            agent.learn(Batch.of(visits, from_beacons=True), dropped)
+
+    def _note_outcome(self, reader: str, time: float, beacon: Beacon, page: int | None) -> None:
+        if not (listing := self._tickets.open(beacon.ticket or "")):
+            return
+        if beacon.clicked is None:
+            self._outcomes.shown(reader, time, listing)
+        elif beacon.clicked < len(listing.entries):
+            entry = listing.entries[beacon.clicked]
+            if not beacon.stars:
+                self._outcomes.clicked(reader, time, listing, entry)
+            elif entry.target == page:
+                self._outcomes.rated(reader, time, listing, entry, beacon.stars)
 
 
 def _depart(agent: LibraryAgent, reader: str, time: float, link: str) -> None:

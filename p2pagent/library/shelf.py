@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -56,6 +57,7 @@ class Shelf:
         local = [document for document in documents if document.peer == LOCAL]
         remote = [document for document in documents if document.listed and document.peer in peers]
         self._by_name = {document.name: document.number for document in (*reversed(remote), *local)}
+        self._named = [document.number for document in (*local, *remote) if not document.merged]
         self._by_name.update(aliases or {})
 
         self.has_catalog = any(document.listed or document.withdrawn for document in local)
@@ -94,10 +96,31 @@ class Shelf:
 
     @cached_property
     def _by_url(self) -> dict[str, int]:
-        named = sorted(np.flatnonzero(self.listed).tolist(), key=lambda number: self.owner[number] == 0)
+        named = sorted(self._named, key=lambda number: self.owner[number] == 0)
         by_url = {url: number for number in named if (url := self.label(number)[1])}
         local = (document for document in self._documents.values() if document.peer == LOCAL and document.url)
         return by_url | {document.url: self._by_name[document.name] for document in local}
+
+    @cached_property
+    def local_listed(self) -> list[int]:
+        return np.flatnonzero(self.listed & (self.owner == 0)).tolist()
+
+    def search(self, words: str, count: int) -> list[int]:
+        """Documents with all of the words in their title or id."""
+        wanted = words.casefold().split()
+        texts = ((number, f"{found.title} {found.name}".casefold()) for number, found in self._documents.items())
+        matching = (n for n, text in texts if all(word in text for word in wanted) and self.can_name(n))
+        return list(islice(matching, count))
+
+    def can_name(self, number: int) -> bool:
+        return (
+            number in self._documents and self.owner[number] <= len(self.peers) and not self._documents[number].merged
+        )
+
+    def reference(self, number: int) -> str:
+        """What `find` takes for this very document, although a peer's may have a local one's id."""
+        name, url = self.label(number)[:2]
+        return url if url and self.owner[number] else name
 
     def collections_of(self, number: int) -> set[str]:
         return set(self._documents[number].collections.splitlines())

@@ -75,7 +75,8 @@ class CustomFormat:
             query = "?" + column("query").str.strip_prefix("?") if "query" in has else ""
             columns["target"] = column("path") + query
         if "address" not in has:
-            columns["address"] = pl.lit("127.0.0.1")  # so that X-Forwarded-For is read as from a proxy here
+            columns["address"] = column("forwarded_for").str.extract(r"([^\s,]+)$")
+            columns["forwarded_for"] = column("forwarded_for").str.extract(r"^(.*),")
         times = {
             "epoch": column("epoch"),
             "epoch_ms": column("epoch_ms").cast(pl.Float64, strict=False) / 1000,

@@ -6,6 +6,7 @@ compression, also when they happen while the agent is down.
 
 import glob
 import hashlib
+import os
 from collections.abc import Callable, Iterator, Sequence
 from io import BufferedIOBase
 from pathlib import Path
@@ -47,11 +48,11 @@ class FollowedLog:
                 continue  # it is being rotated or compressed right now
             self._read[path] = states[path]
 
-    def unread_bytes(self, cursors: Sequence[Cursor]) -> int:
-        """In the file that is being written. Raises UserError if it cannot be read."""
+    def backlog(self, cursors: Sequence[Cursor]) -> tuple[int, float]:
+        """The unread bytes of the file that is being written, and when it last was. Raises UserError."""
         with open_input(self.path) as file:
-            cursor = _cursor_for(file.content.read(_HEAD_BYTES), cursors)
-            return max(file.raw.seek(0, 2) - (cursor.position if cursor else 0), 0)
+            cursor, stat = _cursor_for(file.content.read(_HEAD_BYTES), cursors), os.fstat(file.raw.fileno())
+            return max(stat.st_size - (cursor.position if cursor else 0), 0), stat.st_mtime
 
     def _states(self) -> dict[Path, tuple[int, ...]]:
         states: dict[Path, tuple[int, ...]] = {}

@@ -11,8 +11,15 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def run_until_stopped(service: AbstractAsyncContextManager[T], started: Callable[[T], None], wait: bool = True) -> None:
-    async def run() -> None:
+def run_until_stopped(
+    service: AbstractAsyncContextManager[T],
+    started: Callable[[T], None],
+    wait: bool = True,
+    outdated: Callable[[T], asyncio.Event] = lambda _: asyncio.Event(),
+) -> bool:
+    """Returns whether the service ended because it was outdated, and should be started again."""
+
+    async def run() -> bool:
         stop = asyncio.Event()
         with suppress(NotImplementedError):  # on Windows, where Ctrl-C cancels this task instead
             for number in (signal.SIGINT, signal.SIGTERM):
@@ -20,12 +27,13 @@ def run_until_stopped(service: AbstractAsyncContextManager[T], started: Callable
         async with service as running:
             started(running)
             if wait:
-                await stop.wait()
+                endings = [asyncio.create_task(event.wait()) for event in (stop, outdated(running))]
+                await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+        return wait and not stop.is_set()
 
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.INFO)
     if sys.platform == "win32":
-        asyncio.run(run())
-    else:
-        import uvloop
+        return asyncio.run(run())
+    import uvloop
 
-        uvloop.run(run())
+    return uvloop.run(run())

@@ -25,6 +25,7 @@ from p2pagent.web.clients import Clients
 from p2pagent.web.owner import owner_application, owner_token
 
 BODY_SECONDS = 30  # for a request's body to arrive
+_RESTORE_SECONDS = 0.5
 _REFUSAL_STATUS = {Reason.OVERSIZED: 413, Reason.REPLAYED: 409, Reason.MALFORMED: 400, Reason.VERSION: 400}
 
 
@@ -52,12 +53,18 @@ class Server:
         self.public = web.Application(client_max_size=MAX_MESSAGE_BYTES)
         self.owner = owner_application(self.token, self.membership.node.id)
         self.owner_address = ""  # known once listening
+        self.restored = asyncio.Event()  # all that is held in memory is then out of date
+        self.tasks.every("restores", _RESTORE_SECONDS, partial(self._notice_restore, home.database.fact("restored")))
         self.public.router.add_get("/health", self._health)
         self.public.router.add_post(PEER_PATH, self._peer_call)
 
     @property
     def owner_link(self) -> str:
         return f"{self.owner_address}/?token={self.token}"
+
+    async def _notice_restore(self, known: str | None) -> None:
+        if await self.world.run(self.home.database.fact, "restored") != known:
+            self.restored.set()
 
     async def _health(self, _: web.Request) -> web.Response:
         return web.json_response({"status": "ok"})
@@ -81,7 +88,8 @@ class Server:
     async def listen(self, stack: AsyncExitStack) -> None:
         serving, database = self.home.settings.serving, self.home.database
         tls = server_context(self.membership.groups.certificate()) if serving.self_signed else None
-        await _listen(stack, self.public, serving.host, [serving.port], tls)
+        if self.home.settings.personal.open_port:
+            await _listen(stack, self.public, serving.host, [serving.port], tls)
         ports = [serving.owner_port] if serving.owner_port else [database.fact("owner_port", 0), 0]
         port = await _listen(stack, self.owner, "127.0.0.1", ports, None)
         self.owner_address = f"http://127.0.0.1:{port}"

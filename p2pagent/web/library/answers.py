@@ -1,7 +1,5 @@
 """The public's reading routes. They touch nothing but the snapshot."""
 
-from importlib.resources import files
-
 import msgspec
 from aiohttp import web
 
@@ -10,7 +8,7 @@ from p2pagent.web.library.service import LibraryService
 MAX_RESULTS = 100
 MAX_STEPS = 50
 _CACHED_ANSWERS = 200_000  # about 150 MB at most
-_HEADERS = {
+HEADERS = {
     "Content-Type": "application/json",
     "Access-Control-Allow-Origin": "*",
     "X-Content-Type-Options": "nosniff",
@@ -23,14 +21,11 @@ class Answers:
         self._service = service
         self._cached_for = service.snapshot
         self._cache: dict[str, bytes] = {}
-        self._script = (files(__package__) / "widget.js").read_bytes()
 
     def routes(self) -> list[web.RouteDef]:
         return [
             web.get("/v1/related", self._related),
             web.get("/v1/recommend", self._recommend),
-            web.get("/v1/widget", self._widget),
-            web.get("/widget.js", self._widget_script),
         ]
 
     async def _related(self, request: web.Request) -> web.Response:
@@ -42,7 +37,7 @@ class Answers:
             body = _encode({"results": snapshot.public_results(ranked)})
             if len(question) + len(body) < 2000:
                 self._cache[question] = body
-        return web.Response(body=body, headers=_HEADERS)
+        return web.Response(body=body, headers=HEADERS)
 
     async def _recommend(self, request: web.Request) -> web.Response:
         snapshot = self._service.snapshot
@@ -50,27 +45,13 @@ class Answers:
         ranked = snapshot.recommend(documents_in(request), count_in(request), steps)
         return json_answer({"results": snapshot.public_results(ranked)})
 
-    async def _widget(self, request: web.Request) -> web.Response:
-        """All that the widget needs, in one request."""
-        snapshot = self._service.snapshot
-        answer = {
-            "results": snapshot.public_results(snapshot.related(documents_in(request)[0], count_in(request))),
-            "agent": self._service.agent.node.id,
-            "sites": [card.site for card in snapshot.shelf.peers.values() if card.site],
-        }
-        return json_answer(answer)
-
-    async def _widget_script(self, _: web.Request) -> web.Response:
-        headers = _HEADERS | {"Content-Type": "text/javascript; charset=utf-8", "Cache-Control": "max-age=3600"}
-        return web.Response(body=self._script, headers=headers)
-
 
 def json_answer(value: object) -> web.Response:
-    return web.Response(body=_encode(value), headers=_HEADERS)
+    return web.Response(body=_encode(value), headers=HEADERS)
 
 
 def bad_request(cause: str) -> web.HTTPBadRequest:
-    return web.HTTPBadRequest(text=_encode({"error": cause}).decode(), headers=_HEADERS)
+    return web.HTTPBadRequest(text=_encode({"error": cause}).decode(), headers=HEADERS)
 
 
 def documents_in(request: web.Request) -> list[str]:

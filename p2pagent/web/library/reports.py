@@ -1,5 +1,7 @@
 """The two ways in which visits are reported: by a reader's widget, and by the site itself."""
 
+import math
+from itertools import takewhile
 from typing import Annotated
 
 import msgspec
@@ -7,27 +9,29 @@ from aiohttp import web
 from msgspec import Meta
 
 from p2pagent.errors import UserError
-from p2pagent.library.live import Beacon, Event, Sighting, learn_beacons, learn_events
+from p2pagent.library.live import Beacon, BeaconLearner, Event, Sighting, learn_events
 from p2pagent.library.shelf import origin_of
-from p2pagent.web.clients import Clients
 from p2pagent.web.library.answers import bad_request
 from p2pagent.web.library.service import POLL_SECONDS, LibraryService
-from p2pagent.web.server import read_body
+from p2pagent.web.server import Server, read_body
 
 MAX_BEACON_BYTES = 8192  # two long URLs
 MAX_WAITING_BEACONS = 50_000  # what is held in memory while the database is busy
 MAX_EVENTS = 10_000
+_LOG_FIRST_SECONDS = 1.5  # so that a reader who has a login is known by it before her beacon is learned
 
 
 class Beacons:
     """Answered at once, and learned a moment later."""
 
-    def __init__(self, service: LibraryService, clients: Clients) -> None:
+    def __init__(self, service: LibraryService, server: Server) -> None:
         self._service = service
-        self._clients = clients
+        self._clients = server.clients
+        self._learner = BeaconLearner(service.agent, service.tickets)
         self._origin = origin_of(service.agent.settings.serving.site_url)
         self._waiting: list[Sighting] = []
         service.tasks.every("beacons", POLL_SECONDS, self.learn_waiting)
+        server.on_close(self._learn_the_rest)
 
     def routes(self) -> list[web.RouteDef]:
         return [web.post("/v1/beacon", self._receive)]
@@ -52,12 +56,21 @@ class Beacons:
         return web.Response(status=204)
 
     async def learn_waiting(self) -> None:
-        if taken := self._waiting[:]:
-            await self._service.world.run(learn_beacons, self._service.agent, self._service.snapshot.shelf, taken)
-            del self._waiting[: len(taken)]
+        until = self._service.world.clock() - _LOG_FIRST_SECONDS * bool(self._service.followers)
+        if self._waiting and self._waiting[0].time <= until:
+            await self._service.world.run(self._learn, until)
+
+    def _learn_the_rest(self) -> None:
+        if self._waiting:
+            self._learn(math.inf)
+
+    def _learn(self, until: float) -> None:
+        taken = list(takewhile(lambda sighting: sighting.time <= until, self._waiting[:]))
+        self._learner.learn(self._service.snapshot.shelf, taken)
+        del self._waiting[: len(taken)]
 
 
-class _Events(msgspec.Struct, forbid_unknown_fields=True):
+class Events(msgspec.Struct, forbid_unknown_fields=True):
     visits: Annotated[list[Event], Meta(max_length=MAX_EVENTS)]
 
 
@@ -72,7 +85,7 @@ class SiteReports:
 
     async def _receive(self, request: web.Request) -> web.Response:
         try:
-            events = msgspec.json.decode(await request.read(), type=_Events).visits
+            events = msgspec.json.decode(await request.read(), type=Events).visits
         except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
             raise UserError(f"That is not a list of visits: {error}.") from None
         report = await self._service.world.run(learn_events, self._service.agent, events)

@@ -6,14 +6,22 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from p2pagent.api.harvest import harvest
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.refreshing import Refresher
+from p2pagent.library.report import Report, report_of
 from p2pagent.library.snapshot import Snapshot
+from p2pagent.library.trials import Tickets
 from p2pagent.peers.membership import Membership
-from p2pagent.settings.section import MINUTE
+from p2pagent.settings.section import HOUR, MINUTE
 from p2pagent.storage.database import Database
+from p2pagent.storage.harvests import HarvestStore
 from p2pagent.web.server import Server
+
+if TYPE_CHECKING:
+    from p2pagent.library.following import Follower
 
 POLL_SECONDS = 0.25
 _REST_PER_REBUILD = 4  # so that rebuilding takes at most a fifth of one core
@@ -32,23 +40,48 @@ class LibraryService:
         self._builder = LibraryAgent(Membership(self._reading, settings, server.world), settings)
         self.snapshot: Snapshot = self._builder.snapshot()
         self.agent.latest = self.snapshot
+        self.is_stale = False  # the last attempt at a new snapshot failed
+        self.tickets = Tickets(self.agent.database, self.world.random)
+        self._harvest_tried = 0.0
 
         self.tasks = tasks = server.tasks
         tasks.every("snapshot", POLL_SECONDS, self._rebuild)
         tasks.every("peers' rows", 2 * POLL_SECONDS, partial(Refresher(self.agent).start_due, tasks))
         tasks.every("tidying", 10 * MINUTE, partial(self.world.run, self.agent.tidy))
+        tasks.every("harvesting", MINUTE, partial(self._harvest_if_due, server.home.path))
+        self.followers: list[Follower] = []
         if follow:
-            from p2pagent.library.following import Follower  # polars is slow to import
+            from p2pagent.library import following  # polars is slow to import
 
-            for path in follow:
-                step = Follower(self.agent, path).step
-                tasks.every(f"following {path}", POLL_SECONDS, partial(self._catch_up, step))
+            self.followers = [following.Follower(self.agent, path) for path in follow]
+        for follower in self.followers:
+            tasks.every(f"following {follower.name}", POLL_SECONDS, partial(self._catch_up, follower.step))
+
+    async def rebuild(self) -> None:
+        try:
+            self.snapshot = await asyncio.wrap_future(self._building.submit(self._builder.snapshot))
+        except Exception:
+            self.is_stale = True
+            raise
+        self.agent.latest, self.is_stale = self.snapshot, False
+
+    async def report(self) -> Report:
+        return await self.world.run(report_of, self.agent, self.snapshot)
 
     async def _rebuild(self) -> None:
         started = time.monotonic()
-        self.agent.latest = self.snapshot = await asyncio.wrap_future(self._building.submit(self._builder.snapshot))
+        await self.rebuild()
         await asyncio.sleep(_REST_PER_REBUILD * (time.monotonic() - started))
 
     async def _catch_up(self, step: Callable[[], bool]) -> None:
         while await self.world.run(step):
             pass
+
+    async def _harvest_if_due(self, home: Path) -> None:
+        repository, now = self.agent.settings.repository, self.world.clock()
+        if not repository.catalog_url or now < self._harvest_tried + min(HOUR, repository.harvest_hours * HOUR):
+            return
+        state = await self.world.run(HarvestStore(self.agent.database, repository.catalog_url).state)
+        if now >= state.finished + repository.harvest_hours * HOUR:
+            self._harvest_tried = now
+            await harvest(self.agent, home, repository.catalog_url)

@@ -52,6 +52,6 @@ CREATE TABLE harvested (
     identifier TEXT NOT NULL,
     document TEXT NOT NULL, -- as of the last complete harvest
     stamp TEXT NOT NULL,
-    waiting BLOB,
+    waiting TEXT,
     UNIQUE (source, identifier)
 );
