@@ -10,6 +10,7 @@ NEUTRAL_TRUST = 0.25  # a precision and a recall of one half
 LEAST_TRUST = 0.08  # below this, which two rejections alone reach, a member has no place in a community
 SIMILAR_CASE = 0.3  # the overlap of two summaries from which one case speaks for the other
 UNTRIED_A_ROUND = 3
+SMALL_GROUP = 25  # members; a folder with no community asks so many a round, which in a lab is everyone
 
 
 @dataclass
@@ -56,13 +57,13 @@ def community(case: Case, others: Iterable[Case], members: Set[str], size: int, 
     return sorted(merit.keys() & members, key=lambda member: (-merit[member], member))[:size]
 
 
-def whom_to_ask(case: Case, chosen: Sequence[str], due: Set[str], explore: float, random: Random) -> set[str]:
-    """Of the members due: the community, those referred, a few untried, and now and then any other."""
-    untried = sorted(due - case.asked)
-    if chosen:
-        untried = random.sample(untried, min(UNTRIED_A_ROUND, len(untried)))
-    asked = {*chosen, *case.referred, *untried} & due
-    if (rest := sorted(due - asked)) and random.random() < explore * max(1, len(chosen)):
+def whom_to_ask(case: Case, chosen: Sequence[str], size: int, due: Sequence[str], explore: float, random: Random) -> set[str]:
+    """Of the members due: the community, those referred, some untried while it has room, and now and then another."""
+    asked = {*chosen, *case.referred}.intersection(due)
+    untried = [member for member in due if member not in case.asked and member not in asked]
+    room = SMALL_GROUP if not chosen else UNTRIED_A_ROUND if len(chosen) < size else 0
+    asked.update(untried[:room])
+    if (rest := untried[room:] or [member for member in due if member not in asked]) and random.random() < explore * max(1, len(chosen)):
         asked.add(random.choice(rest))
     return asked
 

@@ -24,7 +24,8 @@ from p2pagent.peers.node import Node
 from p2pagent.settings.forwarding import Forwarding
 from p2pagent.settings.section import DAY, HOUR
 from p2pagent.storage.documents import DocumentStore
-from p2pagent.storage.handoffs import Arrival, Departure, HandoffStore, Route
+from p2pagent.storage.handoffs import TRACED, Arrival, Departure, HandoffStore, Route
+from p2pagent.storage.traffic import TrafficStore
 
 TOKEN_SECONDS = 180  # of event time, between the click and the arrival
 _VISITS_PER_STEP = 4  # a handle admits this many per document of the horizon: view, download, save and rate
@@ -142,6 +143,8 @@ class Handoffs:
             if left and left.received < _VISITS_PER_STEP * self._steps and visit.elapsed <= latest:
                 self._store.update_departure(left._replace(received=left.received + 1))
                 accepted.append((left, visit))
+        handles = {visit.handle for _, visit in accepted}
+        TrafficStore(self._node.database).add(TRACED, {int(now // DAY): len(handles)}, sender.id)
         # The documents are the sender's whatever they are called: a peer speaks only for its own.
         numbers = self._documents.numbers([visit.document for _, visit in accepted], sender.id)
         rows = [

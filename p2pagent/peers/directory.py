@@ -38,8 +38,9 @@ class Directory:
         self.id = self._identity.id
 
     def _refresh(self) -> None:
-        with self._db.transaction(write=False):
-            if (digests := self._store.roster_digests()) != self._digests:
+        if self._store.roster_digests() != self._digests:
+            with self._db.transaction(write=False):
+                digests = self._store.roster_digests()
                 self._rosters = {group: decoded_roster(group, self._store.roster(group)) for group, _ in digests}
                 self._identity = decode(self._db.fact("identity"), Identity)
                 self._digests = digests

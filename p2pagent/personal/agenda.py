@@ -1,17 +1,16 @@
 """When each member is next contacted, and which folders ask it then."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
-from p2pagent.folders.community import community, whom_to_ask
 from p2pagent.peers.directory import Peer
 from p2pagent.peers.node import Node
 from p2pagent.personal import messages as m
-from p2pagent.personal.cases import full_cases, summarise
 from p2pagent.personal.collection import Collection
-from p2pagent.personal.views import Views
+from p2pagent.personal.routing import Routing
+from p2pagent.personal.views import View, Views
 from p2pagent.settings.personal import Personal
-from p2pagent.settings.section import MINUTE
+from p2pagent.settings.section import DAY, MINUTE
 from p2pagent.storage.personal.exchange import Appointment, ExchangeStore
 
 SHORTEST_PAUSE = 2  # seconds between contacts with one member, however many notices it sends
@@ -25,6 +24,7 @@ class Plan(NamedTuple):
     pull: bool
     refresh: bool  # fetch changes even if nothing new is wanted
     notices: int  # that this contact answers
+    selective: bool  # fetch a matching folder only if the member is among the best for it
 
 
 class Agenda:
@@ -32,6 +32,8 @@ class Agenda:
         self._node, self._collection, self._views, self._settings = node, collection, views, settings
         self._store = ExchangeStore(node.database)
         self._contacted: dict[str, float] = {}
+        self._viewed: tuple[object, dict[str, View]] = None, {}
+        self.routing = Routing(node, collection, settings)
         node.handle(m.Changed, self._take_notice)
 
     def hasten(self, member: str, notices: int = 0) -> None:
@@ -48,43 +50,47 @@ class Agenda:
         self.hasten(peer.id, notices=1)
         if notice.new_folders:
             self._store.mark_untried(peer.id)
+            for folder in sorted({folder for folder, _, asked in self._store.leads() if asked}):
+                self._store.refer(folder, peer.id)  # or a folder with a full community would seldom try it
 
     def plans(self, busy: Set[str] = frozenset(), *, at_once: bool = False) -> list[Plan]:
-        """Contacts with the members who are due, or `at_once` with all."""
+        """Contacts with the members who are due, or `at_once` with all. Those not needed get their next date."""
         if not (topics := self._collection.current().topics()):
             return []
         agenda, now, peers = self._store.agenda(), self._node.world.clock(), self._node.directory.peers()
         due = {each for each in peers.keys() - busy if at_once or agenda.get(each, Appointment()).due <= now}
         if not due:
             return []
-        views = {member: self._views.of(member) for member in peers}
+        views = self._views_of(peers)
         people = {member: view.topics for member, view in views.items() if peers[member].card.kind == "personal"}
-        routes, plans = self._routes(people, due), []
-        for member in sorted(due):
-            folders = [f for f in sorted(views[member].topics) if member not in people or member in routes[f]]
-            has_private = not views[member].readable.issuperset(topics)
-            pull = self._settings.pull == "always" or (self._settings.pull == "private" and has_private)
-            notices = agenda.get(member, Appointment()).notices
-            plans.append(Plan(peers[member], folders, pull, at_once or notices > 0, notices))
+        plans, selective = [], self.routing.is_selective(len(people))
+        with self._node.database.transaction():
+            routes = self.routing.routes(people, due, at_once)
+            held = {member for member, _, _ in self._store.page_digests()}
+            noticed = any(agenda.get(member, Appointment()).notices for member in due & held)
+            followed = set().union(*self.routing.followed().values()) if selective and noticed else held
+            for member in sorted(due):
+                folders = [f for f in sorted(views[member].topics) if member not in people or member in routes[f]]
+                has_private = not views[member].readable.issuperset(topics)
+                pull = self._settings.pull == "always" or (self._settings.pull == "private" and has_private)
+                notices = agenda.get(member, Appointment()).notices
+                if notices and member in held - followed and member in people and not (pull or at_once):
+                    # The copy is out of date, and may hold what was withdrawn. Dropping it also ends the notices.
+                    self._store.drop_pages(member, [p for who, p, _ in self._store.page_digests() if who == member])
+                    held.remove(member)
+                if at_once or folders or pull or (notices and member in held):
+                    # A notice that waited too long has expired, so a long silence is not taken for no change.
+                    refresh = at_once or notices > 0 or now > self._contacted.get(member, 0) + DAY
+                    plans.append(Plan(peers[member], folders, pull, refresh, notices, selective))
+                else:
+                    self._store.appoint(member, Appointment(now + self._settings.sync_seconds))
         return plans
 
-    def _routes(self, askable: dict[str, frozenset[int]], due: Set[str]) -> dict[int, set[str]]:
-        """Whom each folder asks. What was worked out at home from private folders has no say in it."""
-        settings, answered = self._settings, [entry for entry in self._store.correlations() if entry.answered]
-        cases = full_cases(self._collection, self._store, answered)
-        readers = {folder: {member for member, seen in askable.items() if folder in seen} for folder in cases}
-        if settings.ask == "everyone":
-            return readers
-        shared = {folder: case for folder, case in cases.items() if readers[folder]}
-        for folder, case in shared.items():
-            case.summary = summarise(self._collection, folder)
-        routes, random = {}, self._node.world.random
-        for folder, case in shared.items():
-            chosen = community(
-                case, shared.values(), readers[folder], settings.community_size, settings.trust_smoothing
-            )
-            routes[folder] = whom_to_ask(case, chosen, readers[folder] & due, settings.explore_share, random)
-        return routes
+    def _views_of(self, peers: Mapping[str, Peer]) -> dict[str, View]:
+        rosters = [roster.digest for roster in self._node.directory.rosters.values()]
+        if (state := (self._collection.revision, rosters, list(peers))) != self._viewed[0]:
+            self._viewed = state, {member: self._views.of(member) for member in peers}
+        return self._viewed[1]
 
     def set_next_date(self, plan: Plan, problem: str | None) -> None:
         member, now = plan.peer.id, self._node.world.clock()

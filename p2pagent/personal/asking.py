@@ -40,7 +40,7 @@ class Asking:
 
     async def _ask_person(self, plan: Plan) -> None:
         peer, run, waiting = plan.peer, self._node.world.run, plan.folders
-        matched: set[FolderPath] = set()
+        wanted: set[FolderPath] = set()
         while waiting:
             folders, questions, waiting = await run(self._next_questions, peer.id, waiting)
             if questions:
@@ -48,9 +48,20 @@ class Asking:
                 if len(reply.answers) != len(questions):
                     raise Unreachable("its reply makes no sense")
                 await run(self._note_answers, peer.id, folders, reply.answers)
-                matched.update(match.path for answer in reply.answers for match in answer.matches)
-        if plan.pull or plan.refresh or plan.folders:
-            await self.fetch(peer, matched, plan.pull)
+                wanted |= await run(self._worth_fetching, plan, dict(zip(folders, reply.answers, strict=True)))
+        if plan.pull or plan.refresh or wanted:
+            await self.fetch(peer, wanted, plan.pull)
+
+    def _worth_fetching(self, plan: Plan, answers: dict[int, m.Answer]) -> set[FolderPath]:
+        """The matching folders of which there is no copy yet."""
+        if not any(answer.matches for answer in answers.values()):
+            return set()
+        held = {each.page.path for each in self._mirror.pages(plan.peer.id)}
+        new = {folder: {match.path for match in answer.matches} - held for folder, answer in answers.items()}
+        if plan.selective and any(new.values()):
+            followed = self._agenda.routing.followed()
+            new = {folder: paths for folder, paths in new.items() if plan.peer.id in followed.get(folder, ())}
+        return set().union(*new.values())
 
     def _next_questions(self, member: str, waiting: list[int]) -> tuple[list[int], tuple[m.Question, ...], list[int]]:
         """The view is taken anew for each message, in case a rule has changed since the plan was made."""
@@ -65,12 +76,12 @@ class Asking:
 
     def _note_answers(self, member: str, folders: list[int], answers: Sequence[m.Answer]) -> None:
         with self._node.database.transaction():
-            peers = self._node.directory.peers()
             for folder, answer in zip(folders, answers, strict=True):
                 entries = [Correlated(folder, member, True, x.path, x.correlation, x.fit) for x in answer.matches]
                 self._store.save_answer(folder, member, entries)
+                self._agenda.routing.note_answer(folder, member)
                 for referred in answer.referrals:
-                    if referred in peers:
+                    if self._node.directory.peer(referred):
                         self._store.refer(folder, referred)
 
     async def fetch(self, peer: Peer, paths: Set[FolderPath], everything: bool) -> None:

@@ -15,3 +15,7 @@ class Forwarding(Section, frozen=True):
     refresh_seconds: Annotated[
         float, Meta(ge=0.1, description="Seconds between requests to one peer for its changed rows and titles.")
     ] = 300.0
+    refresh_peers: Annotated[
+        int,
+        Meta(ge=1, description="Peers asked in that time. In a larger group, those that share readers take turns."),
+    ] = 30

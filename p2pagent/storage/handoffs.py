@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from p2pagent.storage.database import Database, as_json
 
+TRACED = "traced"  # in the counts of traffic: the hand-offs of which a peer sent a trace
+
 
 class Departure(NamedTuple):
     token: bytes
@@ -87,6 +89,16 @@ class HandoffStore:
 
     def mark_sent(self, token: bytes, peer: str, sent: bytes) -> None:
         self._db.execute("UPDATE routes SET sent = ? WHERE token = ? AND peer = ?", sent, token, peer)
+
+    def partners(self, least: int) -> list[str]:
+        """The peers with which at least this many hand-offs were traced, either way. The busiest first."""
+        return self._db.column(
+            "SELECT peer FROM"
+            " (SELECT peer, 1 AS count FROM routes UNION ALL SELECT peer, count FROM traffic WHERE what = ?)"
+            " GROUP BY peer HAVING sum(count) >= ? ORDER BY sum(count) DESC, peer",
+            TRACED,
+            least,
+        )
 
     def forget(self, created_before: float) -> None:
         for table in ("departures", "claims", "arrivals"):

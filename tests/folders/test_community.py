@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from p2pagent.folders.community import NEUTRAL_TRUST, Case, Record, community, trust, whom_to_ask
+from p2pagent.folders.community import NEUTRAL_TRUST, SMALL_GROUP, Case, Record, community, trust, whom_to_ask
 from p2pagent.folders.correlation import correlations
 from p2pagent.folders.document import Document
 from p2pagent.folders.summaries import summary
@@ -39,12 +39,14 @@ def test_a_new_folder_borrows_from_similar_cases_only():
 
 
 def test_whom_to_ask():
-    members, random = set("abcdefghij"), Random(0)
-    assert whom_to_ask(Case(BEES), [], members, 0, random) == members
-    assert len(whom_to_ask(Case(BEES, asked={"a"}), ["a"], members, 0, random)) == 4
-    settled = Case(BEES, asked=members - {"j"}, referred={"j"})
-    assert whom_to_ask(settled, ["a", "b"], members, 0, random) == {"a", "b", "j"}
-    explored = sum(len(whom_to_ask(settled, ["a", "b"], members, 0.05, random)) - 3 for _ in range(1000))
+    members, random = list("abcdefghij"), Random(0)
+    assert whom_to_ask(Case(BEES), [], 5, members, 0, random) == set(members)
+    assert len(whom_to_ask(Case(BEES), [], 5, list(map(str, range(200))), 0, random)) == SMALL_GROUP
+    assert whom_to_ask(Case(BEES, asked={"a"}), ["a"], 5, members, 0, random) == set("abcd")
+    assert whom_to_ask(Case(BEES, asked={"a"}), ["a"], 1, members, 0, random) == {"a"}
+    settled = Case(BEES, asked=set(members) - {"j"}, referred={"j"})
+    assert whom_to_ask(settled, ["a", "b"], 5, members, 0, random) == {"a", "b", "j"}
+    explored = sum(len(whom_to_ask(settled, ["a", "b"], 5, members, 0.05, random)) - 3 for _ in range(1000))
     assert 70 < explored < 130
 
 

@@ -1,0 +1,117 @@
+"""The experiment `folders`: asking communities against asking everyone, while owners accept and reject."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from random import Random
+
+from p2pagent.folders.document import FolderPath
+from p2pagent.formats.bookmarks.tree import Entry, Tree
+from p2pagent.simulation.colleagues.collections import Topics, owners_of
+from p2pagent.simulation.colleagues.office import Office
+from p2pagent.simulation.results import Curves, Progress, Result, Steps, ratio
+from p2pagent.simulation.scenario import Scenario
+
+NEWCOMER = "newcomer"
+OWNERS_PER_CHANGE = 10  # one in so many changes an interest
+_FRESH_LINKS = 3  # in each of the newcomer's folders: no one else has them, and all with that topic want them
+
+
+@dataclass
+class _Events:
+    """What happens a third of the way through, among made-up collections."""
+
+    awaiting: dict[str, set[str]] = field(default_factory=dict)  # by owner: the newcomer's links that it wants
+    changed: dict[str, tuple[FolderPath, set[str]]] = field(default_factory=dict)  # the folder, and what it now wants
+
+
+async def run(scenario: Scenario, progress: Progress) -> Result:
+    result, steps = Result({}), Steps(progress, 2 * scenario.rounds)
+    history = {ask: await _arm(scenario, ask, result, steps) for ask in ("community", "everyone")}
+    ours, theirs = result.figures["community"], result.figures["everyone"]
+    result.figures["community / everyone"] = {name: ratio(ours[name], theirs[name]) for name in ours}
+    result.curves = [
+        Curves(f"{name.capitalize()} so far", {ask: [each[name] for each in rounds] for ask, rounds in history.items()})
+        for name in ("accepted", "messages")
+    ]
+    return result
+
+
+async def _arm(scenario: Scenario, ask: str, result: Result, step: Callable[[float], None]) -> list[dict[str, float]]:
+    """Both arms draw the same owners, looks and events."""
+    random = Random(scenario.seed)
+    owners, topics = owners_of(scenario, random)
+    panel, settings = list(owners)[: scenario.folders.panel], scenario.agent_settings
+    office = Office(owners, scenario, dict.fromkeys(panel, settings.updated({"ask": ask})))
+    events, history = _Events(), []
+    for number in range(1, scenario.rounds + 1):
+        if topics and number == scenario.rounds // 3 + 2:
+            events = await _stir(office, topics, scenario, random)
+        await office.round(number, step)
+        for name in office.agents:
+            if random.random() < scenario.folders.attention and name not in office.network.away:
+                office.look(name)
+        history.append(_counts(office, set(panel)))
+    result.figures[ask] = history[-1]
+    if ask == "community":
+        office.describe_in(result)
+        if events.awaiting:
+            result.figures |= _followed(office, events)
+    await office.society.close()
+    return history
+
+
+def _counts(office: Office, panel: set[str]) -> dict[str, float]:
+    """A message is a request that an owner's agent makes, notices included, or the reply to one."""
+    return {
+        "accepted": sum(office.accepted[name] for name in panel),
+        "rejected": sum(office.rejected[name] for name in panel),
+        "messages": 2 * sum(count for (caller, _), count in office.network.calls.items() if caller in panel),
+    }
+
+
+async def _stir(office: Office, topics: Topics, scenario: Scenario, random: Random) -> _Events:
+    events, folders = _Events(), scenario.folders
+    for name in list(office.owners)[::OWNERS_PER_CHANGE]:
+        owner = office.owners[name]
+        if others := [topic for topic in range(folders.topics) if topic not in owner.topics.values()]:
+            events.changed[name] = _change_interest(office, name, topics, random.choice(others), folders.withheld)
+    newcomer = topics.owner(folders.folders_per_owner, folders.withheld)
+    for path, topic in newcomer.topics.items():
+        fresh = [topics.new_link(topic) for _ in range(_FRESH_LINKS)]
+        newcomer.tree.entries += [Entry(path, link) for link in fresh]
+        for name, owner in office.owners.items():
+            if topic in owner.topics.values():
+                owner.wanted |= {link.key for link in fresh}
+                events.awaiting.setdefault(name, set()).update(link.key for link in fresh)
+    await office.admit(NEWCOMER, newcomer)
+    return events
+
+
+def _change_interest(office: Office, name: str, topics: Topics, topic: int, withheld: float) -> tuple[FolderPath, set[str]]:
+    """The owner empties a folder and fills it with another topic. Its name stays, so nothing announces the change."""
+    owner, agent = office.owners[name], office.agents[name]
+    path, (kept, wanted) = next(iter(owner.topics)), topics.interest(topic, withheld)
+    collection = agent.collection.current()
+    agent.editor.delete([link.id for link in collection.links_in(collection.find_folder(path))])
+    agent.editor.import_tree(Tree([], [Entry(path, link) for link in kept]), "a new interest")
+    owner.wanted = owner.wanted - {link.key for link in topics.links[owner.topics[path]]} | wanted
+    owner.topics[path] = topic
+    return path, wanted
+
+
+def _followed(office: Office, events: _Events) -> dict[str, dict[str, float]]:
+    def has(name: str, key: str) -> bool:
+        return any(link.kept for link in office.agents[name].collection.current().holders(key))
+
+    awaited = [has(name, key) for name, keys in events.awaiting.items() for key in keys]
+    joined = [any(NEWCOMER in members for members in office.communities(name).values()) for name in events.awaiting]
+    wanted = [has(name, key) for name, (_, keys) in events.changed.items() for key in keys]
+    apt = [
+        office.owners[name].topics[path] in office.owners[member].topics.values()
+        for name, (path, _) in events.changed.items()
+        for member in office.communities(name).get(path, ())
+    ]
+    return {
+        "newcomer": {"links found": ratio(sum(awaited), len(awaited)), "in community": ratio(sum(joined), len(joined))},
+        "changed interest": {"links found": ratio(sum(wanted), len(wanted)), "in community": ratio(sum(apt), len(apt))},
+    }
