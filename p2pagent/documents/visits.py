@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Self
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +67,7 @@ def passing_reader(address: str, user_agent: str) -> str:
 
 
 def action_code(action: str) -> int:
-    return ACTION_CODES.get(action.strip().lower() or "view", ACTION_CODES["other"])
+    return ACTION_CODES.get(normalize("NFKC", action).strip(" .").lower() or "view", ACTION_CODES["other"])
 
 
 class Visit(NamedTuple):

@@ -66,7 +66,7 @@ def _table_rows(top: list[str], rest: Iterator[str], path: FilePath) -> Iterator
     header = find_header(top, ("document", "title")) or find_header(top, ("document", "text"))
     if header is None:
         raise UserError(f"{path} is neither JSON lines nor a table with the columns document and title.")
-    lines = chain(top[header.line + 1 :], rest)
+    lines = ("" if line.strip() == "```" else line for line in chain(top[header.line + 1 :], rest))
     rows, number = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True), header.line + 2
     try:
         for cells in rows:

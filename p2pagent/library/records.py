@@ -24,7 +24,7 @@ class Records:
     def __init__(self, settings: Settings, source: str) -> None:
         self._ids = document_ids(settings)
         self.rules = self._ids.preset.harvest if self._ids.preset else Harvesting()
-        self._site_is_known = bool(settings.serving.site_url)
+        self._given_site = settings.serving.site_url  # without it, a link to any host may be the item's own
         self.site = settings.serving.site_url.rstrip("/") or origin_of(source)
 
     def key_in(self, entry: Entry) -> str:
@@ -35,10 +35,12 @@ class Records:
     def of_entry(self, entry: Entry, key: str) -> Record:
         identifiers, relations = entry.fields["identifier"], entry.fields["relation"]
         links = [link for link in identifiers if is_web_url(link) and " " not in link]
-        own = [link for link in links if on_site(link, self.site) and not persistent_id(link)]
+        own = [link for link in links if on_site(link, self._given_site) and not persistent_id(link)]
         # EPrints gives files as identifiers, and their page as a relation. Other relations are other items.
         above = [
-            link for link in relations if is_web_url(link) and on_site(link, self.site) and urlsplit(link).path[1:]
+            link
+            for link in relations
+            if is_web_url(link) and on_site(link, self._given_site) and urlsplit(link).path[1:]
         ]
         above = [link for link in above if any(file.startswith(link.rstrip("/") + "/") for file in own)]
         pages = [link for link in (*above, *own) if self._is_page(link)]
@@ -81,7 +83,7 @@ class Records:
 
     def _finished(self, record: Record) -> Record:
         url = record.url if len(record.url) <= MAX_URL_LENGTH and is_web_url(record.url) else ""
-        if url and self._site_is_known and on_site(url, self.site):
+        if url and self._given_site and on_site(url, self.site):
             path = url[len(origin_of(url)) :]  # so that links follow site_url, whatever scheme the record has
             url = path if path.startswith("/") and not path.startswith(("//", "/\\")) else url
         aliases = list(filter(None, record.aliases))

@@ -1,13 +1,14 @@
-"""The cells of a table whose rows are one line each."""
+"""The cells of a large table, block by block."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from p2pagent.formats.tables import Header
 
 _UNIT_SEPARATOR = "\x1f"
+_LINES_IN_A_ROW = 20
 
 
 def cells_in(text: str, header: Header, names: Sequence[str]) -> pl.DataFrame:
@@ -20,9 +21,21 @@ def cells_in(text: str, header: Header, names: Sequence[str]) -> pl.DataFrame:
 
 
 def _split(text: str, header: Header) -> pl.DataFrame:
-    """A row for each line, so that a stray quote spoils one line and cannot swallow those after it."""
-    separator, lines = header.separator, pl.Series(text.splitlines(), dtype=pl.String)
+    separator, lines = header.separator, text.splitlines()
     if '"' in text:
-        rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines)
-        lines, separator = pl.Series(map(_UNIT_SEPARATOR.join, rows), dtype=pl.String), _UNIT_SEPARATOR
-    return lines.str.split_exact(separator, len(header.columns)).struct.unnest()
+        lines, separator = list(map(_UNIT_SEPARATOR.join, _rows(lines, separator))), _UNIT_SEPARATOR
+    return pl.Series(lines, dtype=pl.String).str.split_exact(separator, len(header.columns)).struct.unnest()
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[list[str]]:
+    """A cell may run over a few lines if its quotes close properly. A stray quote spoils only its own line."""
+    at = 0
+    while at < len(lines):
+        ahead = lines[at : at + (_LINES_IN_A_ROW if lines[at].count('"') % 2 else 1)]
+        rows = csv.reader(ahead, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            yield next(rows, [])
+            at += rows.line_num
+        except csv.Error:
+            yield next(csv.reader(ahead[:1], delimiter=separator, skipinitialspace=True))
+            at += 1

@@ -54,6 +54,8 @@ def recognise(paths: Sequence[FilePath], settings: Settings) -> list[Source]:
             continue  # rotation leaves empty files among full ones
         elif len(access_log.requests(sample)[0]):
             sources.append(Source(path, access_log))
+        elif missing := [name for name in table.REQUIRED if find_header(top, set(table.REQUIRED) - {name})]:
+            raise UserError(f"{path} is a table without the column {missing[0]}; it needs reader, time and document.")
         else:
             raise UserError(
                 f"{path} is neither an access log in a known format (see the setting log_format) "

@@ -30,7 +30,9 @@ class VisitTable:
 
     def parse(self, block: bytes) -> Parsed:
         cells = self._cells(block)
-        rating = pl.col("rating").str.replace(",", ".", literal=True).cast(pl.Float32, strict=False)
+        rating = (
+            pl.col("rating").str.normalize("NFKC").str.replace(",", ".", literal=True).cast(pl.Float32, strict=False)
+        )
         usable = cells.with_columns(time=self._times.seconds(cells["time"])).filter(
             pl.all_horizontal(pl.col(REQUIRED).is_not_null()),
             pl.col("document").str.len_bytes() <= MAX_ID_LENGTH,

@@ -81,3 +81,11 @@ def test_what_cannot_be_read_safely_is_refused(read, text, cause):
 def test_a_malformed_row_spoils_only_itself(read):
     rows = ["r,soon,a", "r,14:15,a", f",{WHEN},a", f"r,{WHEN}", f"r,{WHEN},a,rate,good", f'r,"{WHEN},a', f"r,{WHEN},b"]
     assert read("\n".join(["reader,time,document,action,rating", *rows])) == ([("=r", WHEN, "b", 0, None)], 6)
+
+
+def test_a_cell_of_several_lines_is_one_cell(tmp_path):
+    (file := tmp_path / "visits.csv").write_text(
+        'note,reader,time,document\n"one,\ntwo",r,1700000000,a\n,r,1700000060,b\n'
+    )
+    ((batch, dropped),) = batches(recognise([file], Settings()), lambda *_: None)
+    assert (batch.readers, batch.documents, +dropped) == (["=r"], ["a", "b"], {})

@@ -98,7 +98,7 @@ def test_the_live_test_from_a_readers_click_to_the_dashboard(site, page):
         tab = site.open("/0", reader=reader)
         assert len(listed(tab)) == 4
         tab.get_by_role("link", name=title).click()
-        tab.wait_for_url("**/[12]")
+        tab.wait_for_url(f"{site.url}/{TITLES.index(title)}")
         with tab.expect_request("**/beacon"):
             tab.get_by_role("button", name=label).press("Enter")
     assert violations(tab) == []
