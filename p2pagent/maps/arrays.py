@@ -1,17 +1,25 @@
 """Small operations on sparse rows."""
 
-from collections.abc import Iterator
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from threadpoolctl import ThreadpoolController
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Rows: TypeAlias = "csr_array[Any]"
+F = TypeVar("F", bound=Callable[..., Any])
 
 BLOCK = 5000  # rows worked on at once, which bounds memory however large the collection
+_LIBRARIES = ThreadpoolController()
+
+
+def on_one_thread(function: F) -> F:
+    """The dense products here are small, and on a busy machine BLAS's spinning threads make them six times slower."""
+    return cast(F, _LIBRARIES.wrap(limits=1, user_api="blas")(function))
 
 
 def blocks(count: int) -> Iterator[slice]:

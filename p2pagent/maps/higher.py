@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from p2pagent.maps.arrays import Floats, Ints, moved, scaled, strongest, summed, with_values
+from p2pagent.maps.arrays import Floats, Ints, moved, on_one_thread, scaled, strongest, summed, with_values
 from p2pagent.maps.grid import Grid
 from p2pagent.maps.index import Query, rarity
 from p2pagent.maps.labels import labels_of
@@ -101,6 +101,7 @@ class HigherMap:
         length = int(self._frequencies.sum()) / self._documents
         return query_of(terms, np.array(known, np.int64), self._documents, length)
 
+    @on_one_thread
     def promise(self, query: Query, wanted: int) -> Floats:
         """Higher cells by lower maps: how many of the best `wanted` documents each is expected to hold."""
         terms = [term for term in query.weights if term in self._merged]

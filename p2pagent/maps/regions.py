@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
-from p2pagent.maps.arrays import Ints, scaled, summed, unit
+from p2pagent.maps.arrays import Ints, on_one_thread, scaled, summed, unit
 from p2pagent.maps.labels import labels_of
 from p2pagent.maps.sketch import Sketch
 
@@ -19,6 +19,7 @@ class Regions(NamedTuple):
     labels: Sequence[Sequence[str]]
 
 
+@on_one_thread
 def regions_of(sketch: Sketch) -> Regions:
     """Ward's clustering, in which only neighbours may join. On a small map each cell is a region."""
     grid = sketch.grid

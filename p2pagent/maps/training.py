@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from p2pagent.maps.arrays import Floats, Ints, Rows, summed, unit
+from p2pagent.maps.arrays import Floats, Ints, Rows, on_one_thread, summed, unit
 from p2pagent.maps.grid import Grid
 
 PASSES = 12
@@ -28,6 +28,7 @@ def features(frequencies: Ints, documents: int) -> Ints:
     return np.sort(np.argsort(-frequencies * shared, kind="stable")[: min(MOST_FEATURES, shared.sum())])
 
 
+@on_one_thread
 def train(
     vectors: Rows,
     grid: Grid,
