@@ -3,20 +3,20 @@
 Each step is a message in the outbox and a row in the store, so the steps may happen in any order, at any pace.
 """
 
-import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby, pairwise
-from typing import Any, NamedTuple, TypeVar
+from functools import cache
+from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from p2pagent.associations.arrays import changes
 from p2pagent.associations.trails import VISIT, Trails
 from p2pagent.documents.ids import Token
-from p2pagent.documents.visits import ACTIONS, action_code
+from p2pagent.documents.visits import action_code
+from p2pagent.library.batching import post_items
 from p2pagent.library.memory import Memory
-from p2pagent.library.messages import MAX_ITEMS, Claim, Handle, Handles, Redeem, Trace, TracedVisit
+from p2pagent.library.messages import Claim, Handle, Handles, Redeem, Trace
+from p2pagent.library.stays import Stay, stays_in
 from p2pagent.network.envelope import CLOCK_TOLERANCE, LONGEST_LIFE
 from p2pagent.network.wire import Message
 from p2pagent.peers.directory import Peer
@@ -31,14 +31,6 @@ TOKEN_SECONDS = 180  # of event time, between the click and the arrival
 _VISITS_PER_STEP = 4  # a handle admits this many per document of the horizon: view, download, save and rate
 
 T = TypeVar("T")
-
-
-class _Stay(NamedTuple):
-    """A reader's time here, from one arrival until the next."""
-
-    arrival: Arrival
-    end: float
-    visits: NDArray[Any]
 
 
 class Handoffs:
@@ -59,7 +51,7 @@ class Handoffs:
             world = self._node.world
             departure = Departure(token, reader, mark, time, destination, world.random.randbytes(16))
             self._store.add_departure(departure, world.clock())
-            self._send(Handles, self._grant(token))
+            self._grant([token])
 
     def arrive(self, arrivals: Iterable[tuple[Token, int, float]]) -> None:
         """Note (token, reader, time), and ask each token's issuer for handles."""
@@ -76,11 +68,8 @@ class Handoffs:
 
     def forward(self, trails: Trails) -> None:
         """Send what these readers' earlier peers have not been told yet. `trails` is all that is kept of them."""
-        traced = []
-        for stay in self._stays(trails, np.unique(trails.reader).tolist()):
-            for route in self._store.routes(stay.arrival.token):
-                traced += [(route.peer, visit) for visit in self._unsent(stay, route)]
-        self._send(Trace, traced)
+        stays = stays_in(trails, self._store.arrivals(np.unique(trails.reader).tolist()))
+        self._trace([(stay, route) for stay in stays for route in self._store.routes(stay.arrival.token)])
 
     def forget_old(self) -> None:
         self._store.forget(self._node.world.clock() - self._horizon - LONGEST_LIFE)
@@ -88,52 +77,68 @@ class Handoffs:
     def _on_redeem(self, sender: Peer, redeem: Redeem) -> None:
         for claim in redeem.claims:
             self._store.add_claim(claim.token, sender.id, claim.time, self._node.world.clock())
-        self._send(Handles, [handle for claim in redeem.claims for handle in self._grant(claim.token)])
+        self._grant([claim.token for claim in redeem.claims])
 
-    def _grant(self, token: bytes) -> list[tuple[str, Handle]]:
-        """Once both the departure and its claim are known: a handle for this agent, and those it holds."""
+    def _grant(self, tokens: Sequence[bytes]) -> None:
+        """Once both a departure and its claim are known: send a handle for this agent, and those it holds."""
+        granted = list(filter(None, map(self._newly_granted, tokens)))
+        handles = [(d.destination, Handle(d.token, self._node.id, d.handle, self._steps, 0, self._horizon)) for d in granted]
+        stays = self._stays_of(departure.reader for departure in granted)
+        passed = [
+            (stay, self._store.routes(stay.arrival.token), departure)
+            for departure in granted
+            for stay in stays.get(departure.reader, ())
+            if stay.lasts_at(departure.time)
+        ]
+        self._send(Handles, handles + self._passed_on(passed))
+
+    def _newly_granted(self, token: bytes) -> Departure | None:
         departure = self._store.departure(token)
         if departure is None or departure.granted or not self._steps:
-            return []
+            return None
         claimed = self._store.claimed_time(token, departure.destination)
         if claimed is None or abs(claimed - departure.time) > TOKEN_SECONDS:
-            return []
+            return None
         self._store.update_departure(departure._replace(granted=True))
-        own = Handle(token, self._node.id, departure.handle, self._steps, 0, self._horizon)
-        handles = [(departure.destination, own)]
-        for stay in self._stays(self._memory.trails.read([departure.reader]), [departure.reader]):
-            handles += self._passed_on(stay, self._store.routes(stay.arrival.token), departure)
-        return handles
+        return departure
 
-    def _passed_on(self, stay: _Stay, routes: Sequence[Route], departure: Departure) -> list[tuple[str, Handle]]:
-        if not stay.arrival.time <= departure.time < stay.end:
-            return []
-        used = int(changes(stay.visits["document"][stay.visits["time"] <= departure.time]).sum())
-        stayed = departure.time - stay.arrival.time
-        return [
-            (departure.destination, Handle(departure.token, peer, handle, steps - used, elapsed + stayed, horizon))
-            for peer, handle, steps, elapsed, horizon, _ in routes
-            if steps > used and elapsed + stayed <= horizon and peer != departure.destination
-            if self._node.directory.peer(peer) and self._node.directory.share_a_group(peer, departure.destination)
-        ]
+    def _passed_on(self, moves: Iterable[tuple[Stay, Sequence[Route], Departure]]) -> list[tuple[str, Handle]]:
+        """For each departure during a stay: the stay's routes that have not run out, brought up to date."""
+        directory, handles = self._node.directory, []
+
+        @cache
+        def may_know(peer: str, destination: str) -> bool:
+            return peer != destination and bool(directory.peer(peer)) and directory.share_a_group(peer, destination)
+
+        for stay, routes, left in moves:
+            used, stayed = stay.steps_until(left.time), left.time - stay.arrival.time
+            handles += [
+                (left.destination, Handle(left.token, peer, handle, steps - used, elapsed + stayed, horizon))
+                for peer, handle, steps, elapsed, horizon, _ in routes
+                if steps > used and elapsed + stayed <= horizon and may_know(peer, left.destination)
+            ]
+        return handles
 
     def _on_handles(self, sender: Peer, message: Handles) -> None:
         added: dict[Arrival, list[Route]] = {}
+        arrival_of, peer_of = cache(self._store.arrival), cache(self._node.directory.peer)
         for handle in message.handles:
-            arrival = self._store.arrival(handle.token)
-            if arrival and arrival.issuer == sender.id and self._node.directory.peer(handle.peer):
+            arrival = arrival_of(handle.token)
+            if arrival and arrival.issuer == sender.id and peer_of(handle.peer):
                 steps, horizon = min(handle.steps, self._steps), min(handle.horizon, self._horizon)
                 route = Route(handle.peer, handle.handle, steps, handle.elapsed, horizon)
                 if self._store.add_route(handle.token, route):
                     added.setdefault(arrival, []).append(route)
-        readers = sorted({arrival.reader for arrival in added})
-        trails = self._memory.trails.read(readers)
-        self.forward(trails)
-        onward = []  # the reader may have moved on before these handles came
-        for stay in self._stays(trails, readers):
-            for departure in self._store.granted_departures(stay.arrival.reader):
-                onward += self._passed_on(stay, added.get(stay.arrival, []), departure)
-        self._send(Handles, onward)
+        by_reader = self._stays_of(arrival.reader for arrival in added)
+        stays = [stay for own in by_reader.values() for stay in own if stay.arrival in added]
+        self._trace([(stay, route) for stay in stays for route in added[stay.arrival]])
+        onward = [  # the reader may have moved on before these handles came
+            (stay, added[stay.arrival], departure)
+            for stay in stays
+            for departure in self._store.granted_departures(stay.arrival.reader)
+            if stay.lasts_at(departure.time)
+        ]
+        self._send(Handles, self._passed_on(onward))
 
     def _on_trace(self, sender: Peer, trace: Trace) -> None:
         now, accepted = self._node.world.clock(), []
@@ -154,42 +159,31 @@ class Handoffs:
         readers = np.array([left.reader for left, _ in accepted], np.int64)
         self._memory.add(Trails.sorted(readers, np.array(rows, VISIT)))
 
-    def _stays(self, trails: Trails, readers: Sequence[int]) -> Iterable[_Stay]:
-        for reader, arrivals in groupby(self._store.arrivals(readers), key=lambda arrival: arrival.reader):
-            span = slice(np.searchsorted(trails.reader, reader), np.searchsorted(trails.reader, reader, "right"))
-            own = Trails(trails.reader[span], trails.visits[span])
-            visits = own.visits[~own.double_clicks() & ~own.visits["remote"]]
-            for arrival, following in pairwise([*arrivals, None]):
-                assert arrival is not None
-                end = following.time if following else math.inf
-                yield _Stay(arrival, end, visits[(visits["time"] >= arrival.time) & (visits["time"] < end)])
+    def _stays_of(self, readers: Iterable[int]) -> dict[int, list[Stay]]:
+        if not (arrivals := self._store.arrivals(sorted(set(readers)))):
+            return {}
+        trails = self._memory.trails.read(sorted({arrival.reader for arrival in arrivals}))
+        return {key: list(own) for key, own in groupby(stays_in(trails, arrivals), lambda stay: stay.arrival.reader)}
 
-    def _unsent(self, stay: _Stay, route: Route) -> list[TracedVisit]:
-        visits = stay.visits[changes(stay.visits["document"]).cumsum() <= route.steps]
-        visits = visits[visits["time"] - stay.arrival.time + route.elapsed <= route.horizon]
-        sent = {route.sent[at : at + VISIT.itemsize] for at in range(0, len(route.sent), VISIT.itemsize)}
-        visits = visits[np.array([visit.tobytes() not in sent for visit in visits], bool)]
-        if not len(visits):
-            return []
-        self._store.mark_sent(stay.arrival.token, route.peer, route.sent + visits.tobytes())
-        documents = self._documents.get(visits["document"].tolist())
-        return [
-            TracedVisit(
-                route.handle,
-                time - stay.arrival.time + route.elapsed,
-                documents[number].name,
-                ACTIONS[action],
-                None if math.isnan(rating) else rating,
-            )
-            for time, number, action, rating in visits[["time", "document", "action", "rating"]].tolist()
+    def _trace(self, routes: Sequence[tuple[Stay, Route]]) -> None:
+        """Send along each route the stay's visits that it admits and has not carried yet."""
+        unsent = [(stay.arrival, route, visits) for stay, route in routes if (visits := stay.unsent(route))]
+        if not unsent:
+            return
+        documents = self._documents.get(sorted({visit.document for _, _, visits in unsent for visit in visits}))
+        self._store.mark_sent((r.sent + b"".join(v.packed for v in own), a.token, r.peer) for a, r, own in unsent)
+        traced = [
+            (route.peer, visit.traced(route, arrival, documents[visit.document].name))
+            for arrival, route, visits in unsent
+            for visit in visits
         ]
+        self._send(Trace, traced)
 
     def _send(self, message: Callable[[tuple[T, ...]], Message], items: Iterable[tuple[str, T]]) -> None:
-        """Post (recipient, item) pairs, in as few messages as they fit in."""
+        """Post (recipient, item) pairs."""
         by_recipient: dict[str, list[T]] = {}
         for recipient, item in items:
             by_recipient.setdefault(recipient, []).append(item)
         for recipient, own in by_recipient.items():
             if peer := self._node.directory.peer(recipient):
-                for start in range(0, len(own), MAX_ITEMS):
-                    self._node.post(peer, message(tuple(own[start : start + MAX_ITEMS])))
+                post_items(self._node, peer, message, own)

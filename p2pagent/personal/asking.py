@@ -12,9 +12,9 @@ from p2pagent.peers.directory import Peer
 from p2pagent.peers.node import Node
 from p2pagent.personal import messages as m
 from p2pagent.personal.agenda import Agenda, Plan
-from p2pagent.personal.editor import named
 from p2pagent.personal.mirror import QUOTA_BYTES, Mirror
 from p2pagent.personal.views import Views
+from p2pagent.personal.wording import named
 from p2pagent.settings.personal import Personal
 from p2pagent.storage.personal.exchange import Correlated, ExchangeStore
 

@@ -1,6 +1,6 @@
 """The state of hand-offs: readers who left, readers who came, and where their visits go."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from p2pagent.storage.database import Database, as_json
@@ -87,8 +87,22 @@ class HandoffStore:
         sql = f"SELECT {', '.join(Route._fields)} FROM routes WHERE token = ? ORDER BY peer"
         return list(map(Route._make, self._db.rows(sql, token)))
 
-    def mark_sent(self, token: bytes, peer: str, sent: bytes) -> None:
-        self._db.execute("UPDATE routes SET sent = ? WHERE token = ? AND peer = ?", sent, token, peer)
+    def mark_sent(self, rows: Iterable[tuple[bytes, bytes, str]]) -> None:
+        """Each is all that was sent, then the route's token and peer."""
+        self._db.execute_many("UPDATE routes SET sent = ? WHERE token = ? AND peer = ?", rows)
+
+    def untried_letters(self, member: str, group: str, count: int) -> list[tuple[int, bytes]]:
+        """(position, body), the latest first. Letters go in order, so all but a member's first have never left."""
+        return self._db.rows(
+            "SELECT position, body FROM outbox WHERE member = ?1 AND group_id = ?2"
+            " AND position > (SELECT min(position) FROM outbox WHERE member = ?1) ORDER BY position DESC LIMIT ?3",
+            member,
+            group,
+            count,
+        )
+
+    def rewrite_letter(self, position: int, body: bytes) -> None:
+        self._db.execute("UPDATE outbox SET body = ? WHERE position = ?", body, position)
 
     def partners(self, least: int) -> list[str]:
         """The peers with which at least this many hand-offs were traced, either way. The busiest first."""
