@@ -50,11 +50,10 @@ def check_log(path: Path, settings: Settings, shelf: Shelf, now: float) -> Itera
 
 def _latest_lines(path: Path) -> bytes:
     with open_input(path) as file:
-        head = file.content.read(BLOCK_BYTES)
-        if len(head) < BLOCK_BYTES:
-            return Directives().complete(head)
-        file.content.seek(max(file.content.seek(0, 2) - BLOCK_BYTES, 0))
-        return Directives(head).complete(file.content.read().partition(b"\n")[2])
+        start = max(file.content.seek(0, 2) - BLOCK_BYTES, 0)
+        directives = Directives.at(file.content, start)
+        file.content.seek(start)
+        return directives.complete(file.content.read().partition(b"\n")[2] if start else file.content.read())
 
 
 def _check_readers(requests: pl.DataFrame, settings: Settings) -> Iterator[Finding]:

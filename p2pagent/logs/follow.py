@@ -8,14 +8,13 @@ import glob
 import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
-from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple
 
 from p2pagent.errors import UserError
 from p2pagent.formats.files import open_input
-from p2pagent.logs.blocks import BLOCK_BYTES, blocks_of
-from p2pagent.logs.w3c import FIELDS, Directives
+from p2pagent.logs.blocks import blocks_of
+from p2pagent.logs.w3c import Directives
 from p2pagent.storage.positions import Cursor
 
 _HEAD_BYTES = 4096
@@ -34,6 +33,8 @@ class FollowedLog:
         self.path = path
         self._since = since
         self._read: dict[Path, tuple[int, ...]] = {}
+        self._latest: Cursor | None = None
+        self._directives = Directives()  # as they stood at the latest cursor
 
     def new_lines(self, cursors: Callable[[], Sequence[Cursor]]) -> Iterator[NewLines]:
         """Oldest first. The caller stores each cursor before it asks for more."""
@@ -41,7 +42,7 @@ class FollowedLog:
         self._read = {path: state for path, state in self._read.items() if states.get(path) == state}
         for path in sorted(states.keys() - self._read.keys(), key=lambda path: (path == self.path, states[path])):
             try:
-                yield from _read_on(path, cursors())
+                yield from self._read_on(path, cursors())
             except UserError:
                 if path == self.path and path.exists():
                     raise
@@ -66,31 +67,22 @@ class FollowedLog:
                     states[path] = (stat.st_mtime_ns, stat.st_size, stat.st_ino)
         return states
 
-
-def _read_on(path: Path, cursors: Sequence[Cursor]) -> Iterator[NewLines]:
-    with open_input(path) as file:
-        head = file.content.read(_HEAD_BYTES)
-        cursor = _cursor_for(head, cursors)
-        position = file.content.seek(cursor.position if cursor else 0)
-        directives = Directives(_last_directive(file.content, position) if FIELDS in head else b"")
-        for block in blocks_of(file.content, path):
-            if whole := block[: block.rfind(b"\n") + 1]:
-                position += len(whole)
-                before, cursor = cursor, _cursor_at(position, head)
-                yield NewLines(directives.complete(whole), before, cursor)
-            if len(whole) < len(block):
-                return  # the rest of that line is yet to be written
-
-
-def _last_directive(content: BufferedIOBase, position: int) -> bytes:
-    """Searches backwards, and leaves the file at the position."""
-    found, end = b"", position
-    while end and not found:
-        start = content.seek(max(end - BLOCK_BYTES, 0))
-        _, marker, rest = content.read(min(end + _HEAD_BYTES, position) - start).rpartition(FIELDS)
-        found, end = marker and marker + rest.partition(b"\n")[0] + b"\n", start
-    content.seek(position)
-    return found
+    def _read_on(self, path: Path, cursors: Sequence[Cursor]) -> Iterator[NewLines]:
+        with open_input(path) as file:
+            head = file.content.read(_HEAD_BYTES)
+            cursor = _cursor_for(head, cursors)
+            position = cursor.position if cursor else 0
+            if not cursor or cursor != self._latest:
+                self._directives = Directives.at(file.content, position)
+            file.content.seek(position)
+            for block in blocks_of(file.content, path):
+                if whole := block[: block.rfind(b"\n") + 1]:
+                    position += len(whole)
+                    before, cursor = cursor, _cursor_at(position, head)
+                    self._latest = cursor
+                    yield NewLines(self._directives.complete(whole), before, cursor)
+                if len(whole) < len(block):
+                    return  # the rest of that line is yet to be written
 
 
 def _cursor_at(position: int, head: bytes) -> Cursor:

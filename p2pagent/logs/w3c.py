@@ -1,9 +1,13 @@
 """The W3C extended format, as IIS writes it."""
 
 import re
+from codecs import BOM_UTF8
+from io import BufferedIOBase
+from typing import Self
 
 import polars as pl
 
+from p2pagent.logs.blocks import BLOCK_BYTES
 from p2pagent.logs.requests import as_requests, lines_of, seconds
 
 FIELDS = b"#Fields:"
@@ -22,12 +26,23 @@ _WITH_SPACES = {"cs(user-agent)": "agent", "x-forwarded-for": "forwarded_for", "
 class Directives:
     """Puts the directive in force at the top of each block, so that a block can be read on its own."""
 
-    def __init__(self, earlier: bytes = b"") -> None:
+    def __init__(self) -> None:
         self._latest = b""
-        self.complete(earlier[: earlier.rfind(b"\n") + 1])
+
+    @classmethod
+    def at(cls, content: BufferedIOBase, position: int) -> Self:
+        """As they stand at a position in a file. Moves in the file."""
+        directives = cls()
+        content.seek(0)
+        if content.read(4).removeprefix(BOM_UTF8).startswith(b"#"):
+            content.seek(0)
+            while content.tell() < position and (line := content.readline(BLOCK_BYTES)):
+                if line.removeprefix(BOM_UTF8).startswith(FIELDS):
+                    directives.complete(line)
+        return directives
 
     def complete(self, block: bytes) -> bytes:
-        block = self._latest + block.removeprefix(b"\xef\xbb\xbf")
+        block = self._latest + block.removeprefix(BOM_UTF8)
         if block.startswith(b"#") and (found := re.findall(rb"\n(#Fields:.*\n)", b"\n" + block)):
             self._latest = found[-1]
         return block

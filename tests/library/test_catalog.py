@@ -2,6 +2,7 @@ import pytest
 
 from p2pagent import Library, UserError
 from p2pagent.formats.catalog import Record, read_catalog
+from tests.support.logs import trails
 
 RECORDS = [Record("007", 'Über "tides"', "One,\ntwo", ["sea", "moon"], "/7"), Record("8", "Second")]
 
@@ -42,3 +43,18 @@ def test_a_broken_catalogue_changes_nothing(tmp_path, content, cause):
         with pytest.raises(UserError, match=cause):
             library.import_catalog(file)
         assert library.status().documents == 0
+
+
+@pytest.mark.parametrize("catalogue_first", [True, False])
+def test_requests_for_a_records_url_and_files_count_for_it(tmp_path, catalogue_first):
+    (log := tmp_path / "access.log").write_text("".join(trails(range(5), "/items/a", "/search", "/files/b.pdf")))
+    (catalog := tmp_path / "catalog.csv").write_text(
+        "document,title,url,aliases\nA,Tides,/items/a,\nB,Salt,/items/b,/files/b.pdf\n"
+    )
+    with Library(tmp_path / "home") as library:
+        for step in (lambda: library.learn(log), lambda: library.import_catalog(catalog))[
+            :: -1 if catalogue_first else 1
+        ]:
+            step()
+        assert [(found.document, found.url) for found in library.related("/items/a")] == [("B", "/items/b")]
+        assert (library.status().documents, library.learn(log)["already_learned"]) == (3, 15)

@@ -179,3 +179,12 @@ def test_a_poller_is_caught_although_its_lines_come_one_by_one(tmp_path):
         log.write_text("".join(lines[:length]))
         follower.step()
     assert library.status().lines == {"learned": 19, "robot_by_behaviour": 6}
+
+
+def test_a_user_agent_cannot_change_how_a_log_is_read(tmp_path):
+    library, log = Library(tmp_path / "home"), tmp_path / "access.log"
+    lines = [line("192.0.2.9", 0, "/x", agent="#Fields: date {"), *trails([1], "/a", "/b")]
+    for length in (1, 2, 3):
+        log.write_text("".join(lines[:length]))
+        Follower(library.agent, log).step()
+    assert sums_of(library.agent).keys() == {("/a", "/b")}

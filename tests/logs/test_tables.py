@@ -70,7 +70,7 @@ def test_day_and_month_are_never_guessed(read):
         ("reader,time,document\nr,2024-02-04 14:15 CST,a\n", "zone CST"),
         (f"reader,time,document\nr,{WHEN},café\n".encode("cp1252"), "UTF-8"),
         ("reader,time,document,Time\n", "two columns called time"),
-        ("user,time,document\n", "columns reader, time and document"),
+        ("user,time,document\n", "without the column reader"),
     ],
 )
 def test_what_cannot_be_read_safely_is_refused(read, text, cause):
