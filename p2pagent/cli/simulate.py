@@ -1,54 +1,164 @@
 import os
+import time
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from p2pagent.cli.maps import simulate_maps
-from p2pagent.cli.output import json_option, print_json, print_table, progress_bar
+from p2pagent.cli.output import json_option, print_json, print_table, progress_bar, say
+from p2pagent.errors import UserError
+
+if TYPE_CHECKING:
+    from p2pagent.simulation.loading import Study
+    from p2pagent.simulation.summary import Point
 
 
-@click.group()
-def simulate() -> None:
-    """Run a whole group of agents on this machine, on virtual time."""
+class _Simulate(click.Command):
+    """`simulate maps` has options of its own."""
+
+    def make_context(
+        self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
+    ) -> click.Context:
+        if args[:1] == [simulate_maps.name]:
+            return simulate_maps.make_context(f"{info_name} {args[0]}", args[1:], parent, **extra)
+        return super().make_context(info_name, args, parent, **extra)
 
 
-@simulate.command()
-@click.option("--collections", metavar="FILE", required=True, type=Path, help="JSON lines: owner, folder, url, title.")
-@click.option("--suggestions", "output", metavar="OUT", type=Path, help="Write each folder's suggestions here.")
-@click.option("--rounds", type=click.IntRange(1), default=1, show_default=True, help="Rounds of asking.")
-@click.option("--seed", default=0, show_default=True, help="The same seed gives the same result.")
+@click.command(cls=_Simulate, no_args_is_help=True, epilog="For maps of maps, see `simulate maps --help`.")
+@click.argument("scenario", required=False)
+@click.option("--list", "listing", is_flag=True, help="Describe the built-in scenarios, or print one's file to edit.")
+@click.option("--visits", metavar="FILE", type=Path, help="Your own visit table or access log.")
+@click.option("--collections", metavar="FILE", type=Path, help="Your own JSON lines: owner, folder, url, title.")
+@click.option("--suggestions", metavar="OUT", type=Path, help="Withhold nothing, and write each folder's suggestions.")
+@click.option("--peers", type=int, help="How many agents.")
+@click.option("--rounds", type=int, help="How many hours of virtual time.")
+@click.option("--seed", type=int, help="The same seed gives the same result.")
+@click.option("--seeds", type=int, help="Run this many, for 95% intervals.")
+@click.option("--set", "values", metavar="KEY=VALUE", multiple=True, help="Change a scenario key or agent setting.")
+@click.option("--sweep", metavar="KEY=A,B,...", multiple=True, help="Run each value; several keys make a grid.")
+@click.option("--jobs", type=click.IntRange(1), help="Runs at once.  [default: the local cores]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option("--processes", is_flag=True, help="Run each agent as a real process on loopback.")
+@click.option("--out", metavar="DIR", type=Path, default="simulation-results", show_default=True, help="For reports.")
 @json_option
-def folders(collections: Path, output: Path | None, rounds: int, seed: int, as_json: bool) -> None:
-    """Give each owner a personal agent, share everything, and see what is suggested.
+def simulate(
+    scenario: str | None,
+    listing: bool,
+    suggestions: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    processes: bool,
+    out: Path,
+    as_json: bool,
+    **changes: Any,
+) -> None:
+    """Run a whole group of agents on this machine, on virtual time.
 
-    Settings come from the environment; no home is read or written.
+    SCENARIO is a built-in name or a TOML file. The run writes a JSON file and an HTML report, and touches no home.
     """
-    import msgspec
+    if listing:
+        _describe(scenario, as_json)
+        return
+    if scenario is None:
+        raise click.UsageError("Name a scenario; --list describes the built-in ones.")
+    if processes and scheduler:
+        raise click.UsageError("--processes runs on this machine, so it cannot go with --scheduler.")
+    from p2pagent.simulation import summary
 
-    from p2pagent.cli.bookmarks import write_output
-    from p2pagent.formats.bookmarks import read_collections
-    from p2pagent.settings import Settings, text
-    from p2pagent.simulation import folders as scenario
-
-    trees, settings = read_collections(collections), Settings().updated(text.from_environment(os.environ))
-    if output and output.exists() and output.samefile(collections):
-        raise click.BadParameter("it would overwrite the collections", param_hint="--suggestions")
-    with progress_bar("Simulating") as progress:
-        suggested, network = scenario.simulate(trees, settings, rounds, seed, progress)
-    if output:
-        write_output(output, msgspec.json.Encoder().encode_lines(suggested), "wb")
-    figures = {
-        "agents": len(trees),
-        "folders": len(suggested),
-        "suggestions": sum(len(each.urls) for each in suggested),
-        "messages": network.messages.total(),
-        "bytes": network.bytes.total(),
-    }
+    started, study = time.monotonic(), _study(scenario, suggestions, **changes)
+    points = _run(study, jobs, scheduler, processes, out)
+    figures = summary.as_json(study.name, points)
     if as_json:
         print_json(figures)
     else:
-        print_table([], figures.items())
+        for number, (headings, rows) in enumerate(summary.tables(points)):
+            if number:
+                say()
+            print_table(headings, rows)
+    report = _write(study.name, points, figures, out, suggestions)
+    click.echo(f"\nTook {time.monotonic() - started:.0f} s. Report: {report}", err=True)
+    if figures["problems"]:
+        raise UserError(" ".join(figures["problems"]))
 
 
-simulate.add_command(simulate_maps)
+def _describe(name: str | None, as_json: bool) -> None:
+    from p2pagent.simulation.loading import built_in, load
+
+    texts = built_in()
+    if name in texts:
+        click.echo(texts[name], nl=False)
+        return
+    about = {each: load(each).values.get("about", "") for each in ([name] if name else texts)}
+    if as_json:
+        print_json({"scenarios": [{"name": each, "about": sentence} for each, sentence in about.items()]})
+    else:
+        print_table([], [*about.items(), *([] if name else [("maps", simulate_maps.get_short_help_str(200))])])
+
+
+def _study(name: str, suggestions: Path | None, values: list[str], sweep: list[str], **options: Any) -> "Study":
+    """Later ones win: the environment's settings, the scenario, the command line."""
+    from p2pagent.settings import text
+    from p2pagent.simulation.loading import load, typed
+
+    def pairs(given: list[str]) -> dict[str, str]:
+        if bad := [each for each in given if "=" not in each]:
+            raise click.UsageError(f"{bad[0]} must have the form KEY=VALUE.")
+        return {key.strip(): value for key, _, value in (each.partition("=") for each in given)}
+
+    def listed(text: str) -> list[Any]:
+        whole = typed(text if text.lstrip().startswith("[") else f"[{text}]")
+        return whole if isinstance(whole, list) else [typed(part) for part in text.split(",")]
+
+    study = load(name)
+    if suggestions:
+        if study.values.get("experiment") not in ("folders", "suggestions"):
+            raise click.UsageError("--suggestions goes with the scenario folders.")
+        study = load("suggestions") if name == "folders" else study.changed({"experiment": "suggestions"})
+    ambient = {f"settings.{key}": value for key, value in text.from_environment(os.environ).items()}
+    study = study.changed({k: v for k, v in ambient.items() if k not in study.values and k not in study.sweep})
+    given = {
+        key: str(value) if isinstance(value, Path) else value for key, value in options.items() if value is not None
+    }
+    study = study.changed(given | {key: typed(value) for key, value in pairs(values).items()})
+    study = study.changed({}, {key: listed(value) for key, value in pairs(sweep).items()})
+    source = study.values.get("folders.collections")
+    if suggestions and source and os.path.realpath(suggestions) == os.path.realpath(source):
+        raise click.BadParameter("it would overwrite the collections", param_hint="--suggestions")
+    return study
+
+
+def _run(study: "Study", jobs: int | None, scheduler: str | None, processes: bool, out: Path) -> list["Point"]:
+    from p2pagent.simulation import running
+    from p2pagent.simulation.summary import Point
+
+    points = study.points()
+    runs = [run for _, scenario in points for run in running.seeded(scenario)]
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"Cannot make the folder {out}: {error.strerror}; name another with --out.") from None
+    with progress_bar("Simulating") as progress:
+        if processes:
+            results = iter(running.run_as_processes(runs, progress))
+        elif scheduler:
+            results = iter(running.run_on_cluster(runs, scheduler, progress))
+        else:
+            results = iter(running.run_locally(runs, jobs, progress))
+    return [Point(choice, each, [next(results) for _ in range(each.seeds)]) for choice, each in points]
+
+
+def _write(name: str, points: list["Point"], figures: object, out: Path, suggestions: Path | None) -> Path:
+    import msgspec
+
+    from p2pagent.cli.bookmarks import write_output
+    from p2pagent.simulation.report import page
+
+    if suggestions:
+        write_output(suggestions, points[0].results[0].suggested, "wb")
+    write_output(out / f"{name}.json", msgspec.json.format(msgspec.json.encode(figures)), "wb")
+    write_output(report := out / f"{name}.html", page(name, points).encode(), "wb")
+    return report
+
+
 COMMANDS = [simulate]

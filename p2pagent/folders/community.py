@@ -1,5 +1,6 @@
 """The case-based memory of who was worth asking about what."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from random import Random
@@ -9,6 +10,7 @@ from p2pagent.folders.summaries import jaccard
 NEUTRAL_TRUST = 0.25  # a precision and a recall of one half
 LEAST_TRUST = 0.08  # below this, which two rejections alone reach, a member has no place in a community
 SIMILAR_CASE = 0.3  # the overlap of two summaries from which one case speaks for the other
+SHUNNED_AFTER = 15  # rejections; a member who is right one time in five has such a run once in thirty
 UNTRIED_A_ROUND = 3
 SMALL_GROUP = 25  # members; a folder with no community asks so many a round, which in a lab is everyone
 
@@ -57,13 +59,17 @@ def community(case: Case, others: Iterable[Case], members: Set[str], size: int, 
     return sorted(merit.keys() & members, key=lambda member: (-merit[member], member))[:size]
 
 
-def whom_to_ask(case: Case, chosen: Sequence[str], size: int, due: Sequence[str], explore: float, random: Random) -> set[str]:
+def whom_to_ask(
+    case: Case, chosen: Sequence[str], size: int, due: Sequence[str], explore: float, random: Random
+) -> set[str]:
     """Of the members due: the community, those referred, some untried while it has room, and now and then another."""
     asked = {*chosen, *case.referred}.intersection(due)
     untried = [member for member in due if member not in case.asked and member not in asked]
     room = SMALL_GROUP if not chosen else UNTRIED_A_ROUND if len(chosen) < size else 0
     asked.update(untried[:room])
-    if (rest := untried[room:] or [member for member in due if member not in asked]) and random.random() < explore * max(1, len(chosen)):
+    if (
+        rest := untried[room:] or [member for member in due if member not in asked]
+    ) and random.random() < explore * max(1, len(chosen)):
         asked.add(random.choice(rest))
     return asked
 
@@ -76,3 +82,12 @@ def _merits(case: Case, smoothing: float) -> dict[str, float]:
         for member, record in case.records.items()
         if (record.affinity or record.accepted) and trusts[member] >= LEAST_TRUST
     }
+
+
+def shunned(cases: Iterable[Case]) -> set[str]:
+    """Members whose suggestions, over all folders, have lately been rejected many times and never accepted."""
+    judged, accepted = Counter[str](), Counter[str]()
+    for case in cases:
+        judged.update({member: record.judged for member, record in case.records.items()})
+        accepted.update({member: record.accepted for member, record in case.records.items()})
+    return {member for member, count in judged.items() if count >= SHUNNED_AFTER and not accepted[member]}

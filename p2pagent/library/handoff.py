@@ -82,7 +82,9 @@ class Handoffs:
     def _grant(self, tokens: Sequence[bytes]) -> None:
         """Once both a departure and its claim are known: send a handle for this agent, and those it holds."""
         granted = list(filter(None, map(self._newly_granted, tokens)))
-        handles = [(d.destination, Handle(d.token, self._node.id, d.handle, self._steps, 0, self._horizon)) for d in granted]
+        handles = [
+            (d.destination, Handle(d.token, self._node.id, d.handle, self._steps, 0, self._horizon)) for d in granted
+        ]
         stays = self._stays_of(departure.reader for departure in granted)
         passed = [
             (stay, self._store.routes(stay.arrival.token), departure)

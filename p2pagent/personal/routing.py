@@ -45,7 +45,9 @@ class Routing:
             chosen = community(case, cases.values(), readers[folder], size, settings.trust_smoothing)
             settled = set() if at_once else {m for m in chosen if m in case.asked and self._is_current(folder, m)}
             candidates = [member for member in order if member in readers[folder] and member not in settled]
-            routes[folder] = whom_to_ask(case, chosen, size, candidates, settings.explore_share, self._node.world.random)
+            routes[folder] = whom_to_ask(
+                case, chosen, size, candidates, settings.explore_share, self._node.world.random
+            )
         return routes
 
     def note_answer(self, folder: int, member: str) -> None:
@@ -63,7 +65,9 @@ class Routing:
 
     def _best(self, size: int) -> dict[int, list[str]]:
         smoothing, cases = self._settings.trust_smoothing, self._cases()
-        return {f: community(case, (), case.records.keys(), size, smoothing) for f, case in cases.items() if case.records}
+        return {
+            f: community(case, (), case.records.keys(), size, smoothing) for f, case in cases.items() if case.records
+        }
 
     def _cases(self) -> dict[int, Case]:
         answered = [entry for entry in self._store.correlations() if entry.answered]

@@ -21,7 +21,10 @@ from p2pagent.simulation.scenario import Scenario
 
 LARGEST_FILE = 1 << 20
 MOST_RUNS = 100_000
-FILE_KEYS = ("reading.visits", "folders.collections")
+FILE_KEYS = {  # with the experiments that read them
+    "reading.visits": ("library", "faults", "misbehaviour"),
+    "folders.collections": ("bookmarks", "folders", "suggestions", "misbehaviour"),
+}
 
 _TOP = [field for field in msgspec.structs.fields(Scenario) if field.name != "settings"]
 SECTIONS = {field.name: field.type for field in _TOP if not get_args(field.type)}
@@ -86,6 +89,10 @@ def load(name: str) -> Study:
     return study
 
 
+def flattened(scenario: Scenario) -> dict[str, Any]:
+    return _flat(msgspec.to_builtins(scenario))
+
+
 def typed(text: str) -> Any:
     """A value as it is typed on a command line: TOML, or else a bare word."""
     try:
@@ -129,6 +136,9 @@ def _scenario(values: Mapping[str, Any]) -> Scenario:
         (tables.setdefault(table, {}) if table else tables)[name] = value if table == "settings" else _check(key, value)
     scenario = msgspec.convert(tables, Scenario)
     _ = scenario.agent_settings  # raises for a bad one
+    for key, experiments in FILE_KEYS.items():
+        if values.get(key) and scenario.experiment not in experiments:
+            raise UserError(f"{key} is for the experiments {', '.join(experiments)}, not for {scenario.experiment}.")
     if (last := max(scenario.faults.partition_rounds, default=0)) > scenario.rounds:
         raise UserError(f"faults.partition_rounds names round {last}, but rounds is {scenario.rounds}.")
     return scenario

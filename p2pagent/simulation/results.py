@@ -38,8 +38,8 @@ class Steps:
     def __init__(self, progress: Progress, total: float) -> None:
         self._progress, self._total, self._done = progress, total, 0.0
 
-    def __call__(self, size: float = 1) -> None:
-        self._done += size
+    def __call__(self, size: float = 1, weight: float = 1) -> None:
+        self._done += size * weight
         self._progress(min(self._done, self._total), self._total)
 
 

@@ -93,7 +93,9 @@ class Scenario(Struct, frozen=True):
 
     about: Annotated[str, Meta(description="One sentence, for the list and the report.")] = ""
     experiment: Annotated[Experiment, Meta(description="What is run and measured.")] = "library"
-    peers: Annotated[int, Meta(ge=2, le=10_000, description="Agents. Your own collections get one for each owner.")] = 20
+    peers: Annotated[int, Meta(ge=2, le=10_000, description="Agents. Your own collections get one for each owner.")] = (
+        20
+    )
     rounds: Annotated[int, Meta(ge=1, le=300, description="Hours of virtual time, over which the work is dealt.")] = 4
     seed: Annotated[int, Meta(ge=0, le=1 << 62, description="The first seed.")] = 0
     seeds: Annotated[int, Meta(ge=1, le=1000, description="Runs of each point. Two or more give intervals.")] = 1

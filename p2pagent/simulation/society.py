@@ -61,7 +61,9 @@ class Society(Generic[A]):
     async def _restart(self, name: str) -> None:
         """Within the first few exchanges, so that messages are in flight. Only the database survives."""
         faults = self.network.faults
-        await asyncio.sleep(self._chance.uniform(0, DISPATCH_SECONDS + 4 * (faults.delay_seconds + faults.jitter_seconds)))
+        await asyncio.sleep(
+            self._chance.uniform(0, DISPATCH_SECONDS + 4 * (faults.delay_seconds + faults.jitter_seconds))
+        )
         killed = self.tasks[name]
         self._start(name)
         await killed.close()

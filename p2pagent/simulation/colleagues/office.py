@@ -80,7 +80,9 @@ class Office:
 
     def communities(self, name: str) -> dict[FolderPath, list[str]]:
         agent, names = self.agents[name], self.network.names
-        return {agent.collection.paths[f]: [names[m] for m in own] for f, own in agent.agenda.routing.communities().items()}
+        return {
+            agent.collection.paths[f]: [names[m] for m in own] for f, own in agent.agenda.routing.communities().items()
+        }
 
     def describe_in(self, result: Result) -> None:
         position = {name: at for at, name in enumerate(self.agents)}

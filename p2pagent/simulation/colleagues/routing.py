@@ -87,7 +87,9 @@ async def _stir(office: Office, topics: Topics, scenario: Scenario, random: Rand
     return events
 
 
-def _change_interest(office: Office, name: str, topics: Topics, topic: int, withheld: float) -> tuple[FolderPath, set[str]]:
+def _change_interest(
+    office: Office, name: str, topics: Topics, topic: int, withheld: float
+) -> tuple[FolderPath, set[str]]:
     """The owner empties a folder and fills it with another topic. Its name stays, so nothing announces the change."""
     owner, agent = office.owners[name], office.agents[name]
     path, (kept, wanted) = next(iter(owner.topics)), topics.interest(topic, withheld)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -23,9 +24,9 @@ async def run(scenario: Scenario, progress: Progress) -> Result:
     for arm in arms:
         linked = arm == "federated"
         federation = Federation(
-            workload if linked else workload.unlinked() if arm == "isolated" else workload.on_one_peer(),
+            workload.arranged(arm),
             scenario if linked else msgspec.structs.replace(scenario, faults=NO_FAULTS),
-            lambda size, cost=_ARM_COST[arm]: steps(size * cost),  # type: ignore[misc]
+            partial(steps, weight=_ARM_COST[arm]),
         )
         history[arm] = []
         for number in range(1, scenario.rounds + 1):
@@ -51,7 +52,11 @@ async def run(scenario: Scenario, progress: Progress) -> Result:
 def quality(workload: Workload, lists: Sequence[list[str]]) -> dict[str, float]:
     answers = [workload.visits.documents[question.answer] for question in workload.questions]
     ranks = np.array([x.index(answer) + 1 if answer in x else np.inf for answer, x in zip(answers, lists, strict=True)])
-    return {"hit@5": float(np.mean(ranks <= 5)), "hit@20": float(np.mean(ranks <= 20)), "mrr@20": np.mean(1 / ranks).item()}
+    return {
+        "hit@5": float(np.mean(ranks <= 5)),
+        "hit@20": float(np.mean(ranks <= 20)),
+        "mrr@20": np.mean(1 / ranks).item(),
+    }
 
 
 def compared(arms: Figures) -> Figures:
@@ -63,7 +68,11 @@ def compared(arms: Figures) -> Figures:
 
 
 def described(workload: Workload) -> Figures:
-    counts = {"visits": len(workload.round), "crossings": workload.crossed.sum(), "hand-offs": workload.handed_off.sum()}
+    counts = {
+        "visits": len(workload.round),
+        "crossings": workload.crossed.sum(),
+        "hand-offs": workload.handed_off.sum(),
+    }
     return {"workload": {name: int(count) for name, count in counts.items()} | {"questions": len(workload.questions)}}
 
 

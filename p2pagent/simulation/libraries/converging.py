@@ -24,17 +24,19 @@ async def run(scenario: Scenario, progress: Progress) -> Result:
     for number in range(1, scenario.rounds + 1):
         await calm.play(number)
         await rough.play(number)
-        agreeing.append(_agreement(_sums(calm), _sums(rough))["agreeing"])
+        agreeing.append(agreement(_sums(calm), _sums(rough))["agreeing"])
     result = Result({}, ties=ties(workload), ties_mean=TIES_MEAN)
     for name, federation in {"without faults": calm, "with faults": rough}.items():
         if not await federation.settle():
             result.problems.append(f"In the run {name}, some messages could not be delivered within a day.")
         await federation.refresh()
         result.figures[name] = quality(workload, federation.lists(workload.questions))
-    rows = result.figures["rows"] = _agreement(_sums(calm), _sums(rough))
+    rows = result.figures["rows"] = agreement(_sums(calm), _sums(rough))
     mishaps = ("lost", "duplicated", "reordered", "timed out", "restarts")
     result.figures["faults"] = {name: rough.network.mishaps[name] for name in mishaps}
-    result.curves = [Curves("Share of sums that agree (the last point is after healing)", {"sums": [*agreeing, rows["agreeing"]]})]
+    result.curves = [
+        Curves("Share of sums that agree (the last point is after healing)", {"sums": [*agreeing, rows["agreeing"]]})
+    ]
     result.peers = rough.society.costs()
     if rows["differing"]:
         result.problems.append(f"{rows['differing']:,} of {rows['sums']:,} sums differ from the run without faults.")
@@ -47,7 +49,7 @@ def _sums(federation: Federation) -> Pairs:
     return {pair: weight for peer in range(len(federation.names)) for pair, weight in federation.sums(peer).items()}
 
 
-def _agreement(expected: Pairs, found: Pairs) -> dict[str, float]:
+def agreement(expected: Pairs, found: Pairs) -> dict[str, float]:
     pairs = expected.keys() | found.keys()
     same = sum(math.isclose(expected.get(p, 0), found.get(p, 0), rel_tol=TOLERANCE, abs_tol=_NEGLIGIBLE) for p in pairs)
     return {"sums": len(pairs), "differing": len(pairs) - same, "agreeing": ratio(same, len(pairs))}

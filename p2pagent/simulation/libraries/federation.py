@@ -127,6 +127,8 @@ class Federation:
         agent.reconcile()
         names = {document.number: document.name for document in agent.documents.every()}
         sums = agent.memory.rows.read(agent.documents.numbers_of(""))
-        weights = sums.weight_at(self.workload.visits.time.max() + self.network.skew(self.names[peer]), agent.memory.rule)
+        weights = sums.weight_at(
+            self.workload.visits.time.max() + self.network.skew(self.names[peer]), agent.memory.rule
+        )
         entries = zip(sums.source.tolist(), sums.target.tolist(), weights.tolist(), strict=True)
         return {(names[source], names[target]): weight for source, target, weight in entries}

@@ -44,7 +44,9 @@ def made_up(reading: Reading, peers: int, random: np.random.Generator) -> tuple[
         before, moves = document[at - 1], len(at)
         wandered = home[before] * size + zipf(size, moves)
         within = np.where(random.random(moves) < WANDERING, wandered, links[before, zipf(LINKS, moves)])
-        document[at] = np.where(random.random(moves) < reading.crossing, abroad[before, zipf(LINKS_ABROAD, moves)], within)
+        document[at] = np.where(
+            random.random(moves) < reading.crossing, abroad[before, zipf(LINKS_ABROAD, moves)], within
+        )
         time[at] = time[at - 1] + random.uniform(35, 300, moves)
     readers, names = [stable_reader(str(n)) for n in range(reader[-1] + 1)], [f"d{n}" for n in range(count)]
     views, unrated = np.zeros(total, np.uint8), np.full(total, np.nan)

@@ -13,7 +13,7 @@ from p2pagent.errors import UserError
 from p2pagent.evaluation.folds import QUESTIONS_PER_TRAIL, Question
 from p2pagent.settings import Settings
 from p2pagent.simulation.libraries.readers import made_up
-from p2pagent.simulation.scenario import Scenario
+from p2pagent.simulation.scenario import Arm, Scenario
 
 
 class Report(NamedTuple):
@@ -35,11 +35,11 @@ class Workload:
     handed_off: Flags
     questions: list[Question]
 
-    def on_one_peer(self) -> "Workload":
-        return replace(self.unlinked(), owner=np.zeros_like(self.owner), peers=1)
-
-    def unlinked(self) -> "Workload":
-        return replace(self, handed_off=np.zeros_like(self.handed_off))
+    def arranged(self, arm: Arm) -> "Workload":
+        if arm == "federated":
+            return self
+        alone = replace(self, handed_off=np.zeros_like(self.handed_off))
+        return alone if arm == "isolated" else replace(alone, owner=np.zeros_like(self.owner), peers=1)
 
     def reports(self, number: int) -> Iterator[Report]:
         """Of one round. A move is numbered by the position of the visit that it led to."""
@@ -76,7 +76,9 @@ def workload_of(scenario: Scenario) -> Workload:
         if len(questions) < reading.questions:
             questions += _questions(visits.document[starts[trail] : starts[trail] + lengths[trail]], known, trail)
     if not questions:
-        raise UserError("There are too few visits: no held-out trail moves between two documents that were read before.")
+        raise UserError(
+            "There are too few visits: no held-out trail moves between two documents that were read before."
+        )
 
     owner = _owners(scenario, learned, begins, home, random)
     crossed = changes(owner[learned.document]) & ~begins
@@ -108,9 +110,13 @@ def _owners(scenario: Scenario, visits: Batch, begins: Flags, home: Ints | None,
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
 
-    in_trails = normalize(csr_array((np.ones(len(begins)), (visits.document, begins.cumsum())), (count, len(begins) + 1)))
+    in_trails = normalize(
+        csr_array((np.ones(len(begins)), (visits.document, begins.cumsum())), (count, len(begins) + 1))
+    )
     directions, _, _ = randomized_svd(in_trails, min(peers, 50), random_state=0)
-    labels: Ints = KMeans(peers, n_init=1, random_state=int(random.integers(1 << 31))).fit_predict(normalize(directions))
+    labels: Ints = KMeans(peers, n_init=1, random_state=int(random.integers(1 << 31))).fit_predict(
+        normalize(directions)
+    )
     return labels
 
 

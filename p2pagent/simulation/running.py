@@ -1,0 +1,108 @@
+"""Running scenarios: here, on the local cores, or on a Dask cluster."""
+
+import asyncio
+import multiprocessing
+import os
+from collections.abc import Sequence
+from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, ProcessPoolExecutor, wait
+from importlib import import_module
+from typing import Any
+
+import msgspec
+
+from p2pagent.errors import UserError
+from p2pagent.simulation.loop import run_virtually
+from p2pagent.simulation.results import Progress, Result
+from p2pagent.simulation.scenario import Experiment, Scenario
+
+# Imported when needed: half of them load scipy.
+_MODULES: dict[Experiment, str] = {
+    "library": "libraries.comparing",
+    "faults": "libraries.converging",
+    "bookmarks": "colleagues.papers",
+    "folders": "colleagues.routing",
+    "suggestions": "colleagues.suggesting",
+    "misbehaviour": "misbehaviour",
+}
+_CONNECT_SECONDS = 10
+_shares_done: Any = None  # in a local worker: an array, shared with the parent, with one element for each run
+
+
+def run(scenario: Scenario, progress: Progress = lambda *_: None) -> Result:
+    from threadpoolctl import threadpool_limits
+
+    experiment = import_module(f"{__package__}.{_MODULES[scenario.experiment]}")
+    with threadpool_limits(1):  # the arrays are small, and sums must not depend on the number of cores
+        result: Result = run_virtually(experiment.run(scenario, progress))
+    return result
+
+
+def seeded(scenario: Scenario) -> list[Scenario]:
+    return [msgspec.structs.replace(scenario, seed=scenario.seed + number) for number in range(scenario.seeds)]
+
+
+def run_locally(runs: Sequence[Scenario], jobs: int | None, progress: Progress) -> list[Result]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    if (jobs := min(jobs or cores or 1, len(runs))) == 1:
+        return [run(each, _part(progress, at, len(runs))) for at, each in enumerate(runs)]
+    context = multiprocessing.get_context("spawn")
+    shares, weights = context.RawArray("d", len(runs)), [each.peers * each.rounds for each in runs]
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(jobs, context, _begin_worker, (shares,)) as pool:
+        largest_first = sorted(range(len(runs)), key=lambda at: -weights[at])
+        futures = {at: pool.submit(_run_in_worker, at, runs[at]) for at in largest_first}
+        try:
+            while (state := wait(futures.values(), 0.25, FIRST_EXCEPTION)).not_done:
+                for future in state.done:
+                    future.result()
+                progress(sum(share * weight for share, weight in zip(shares, weights, strict=True)), sum(weights))
+            return [futures[at].result() for at in range(len(runs))]
+        except BrokenExecutor:
+            raise UserError("A worker was killed, perhaps for lack of memory; try fewer --jobs.") from None
+        except BaseException:  # an error or Ctrl-C must not wait for the other runs
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+            raise
+
+
+def run_as_processes(runs: Sequence[Scenario], progress: Progress) -> list[Result]:
+    from p2pagent.simulation.libraries import processes
+
+    for each in runs:
+        processes.check(each)
+    return [asyncio.run(processes.run(each, _part(progress, at, len(runs)))) for at, each in enumerate(runs)]
+
+
+def _part(progress: Progress, at: int, count: int) -> Progress:
+    return lambda done, total: progress(at + done / total, count)
+
+
+def _begin_worker(shares: Any) -> None:
+    global _shares_done
+    _shares_done = shares
+
+
+def _run_in_worker(at: int, scenario: Scenario) -> Result:
+    return run(scenario, lambda done, total: _shares_done.__setitem__(at, done / total))
+
+
+def run_on_cluster(runs: Sequence[Scenario], scheduler: str, progress: Progress) -> list[Result]:
+    """The workers need p2pagent, and any input file at the same path."""
+    try:
+        distributed: Any = import_module("distributed")
+    except ImportError:
+        raise UserError("--scheduler needs Dask: pip install 'p2pagent[dask]'.") from None
+    try:
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise UserError(f"No Dask scheduler answers at {scheduler}.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError:
+            raise UserError(f"The Dask scheduler at {scheduler} has no workers.") from None
+        futures = client.map(run, runs, pure=False)
+        for done, future in enumerate(distributed.as_completed(futures, loop=client.loop), 1):
+            future.result()
+            progress(done, len(runs))
+        return [future.result() for future in futures]
