@@ -38,5 +38,7 @@ def regions_of(sketch: Sketch) -> Regions:
     found = AgglomerativeClustering(count, connectivity=neighbours).fit_predict(points)
     of_cell = np.unique(found, return_index=True)[1].argsort().argsort()[found]  # numbered from the top left
     sizes = np.bincount(of_cell, sketch.counts).astype(float)
-    means = scaled(summed(sketch.weights, of_cell, count, sketch.counts.astype(float)), 1 / np.maximum(sizes, 1))
+    # Averaging roots favours words that run through a region over one that is very strong in a corner of it.
+    roots = summed(sketch.weights.sqrt(), of_cell, count, sketch.counts.astype(float))
+    means = scaled(roots, 1 / np.maximum(sizes, 1)).power(2)
     return Regions(of_cell, labels_of(means, sizes, sketch.terms, sketch.spellings))

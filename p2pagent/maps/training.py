@@ -9,7 +9,7 @@ from p2pagent.maps.arrays import Floats, Ints, Rows, on_one_thread, summed, unit
 from p2pagent.maps.grid import Grid
 
 PASSES = 12
-FAMILIAR_PASSES = 4
+FAMILIAR_PASSES = 6
 SETTLING_PASSES = 2  # the last ones, in which a vector's own share counts and so brings it to rest
 FIRST_RADIUS = 0.25  # as a share of the grid's longer side
 FAMILIAR_RADIUS = 0.6  # in cells: where a rebuild starts, too narrow to move a region
@@ -42,14 +42,16 @@ def train(
     usable = np.diff(vectors.indptr) > 0
     if usable.any():
         known = usable & ~np.isnan(earlier[:, 0]) if earlier is not None else np.zeros_like(usable)
-        familiar = earlier is not None and mass[known].sum() >= mass[usable].sum() / 4
+        new_share, widest = 1 - mass[known].sum() / mass[usable].sum(), FIRST_RADIUS * max(grid)
+        familiar = new_share <= 0.5
         chosen = _sample(known if familiar else usable, random)
         if familiar and earlier is not None:
             cells[chosen] = grid.cells_at(earlier[chosen])
-            radii = np.geomspace(max(FAMILIAR_RADIUS, _spacing(earlier[chosen], grid)), LAST_RADIUS, FAMILIAR_PASSES)
+            first = max(FAMILIAR_RADIUS, _spacing(earlier[chosen], grid), new_share * widest)  # new topics need room
+            radii = np.geomspace(first, LAST_RADIUS, FAMILIAR_PASSES)
         else:
             cells[chosen] = grid.cells_at(_principal_places(vectors[chosen], random))
-            radii = np.geomspace(max(FIRST_RADIUS * max(grid), LAST_RADIUS), LAST_RADIUS, PASSES)
+            radii = np.geomspace(max(widest, LAST_RADIUS), LAST_RADIUS, PASSES)
         for done, radius in enumerate(radii, 1):
             sums = summed(vectors[chosen], cells[chosen], grid.size, mass[chosen])
             weights = grid.smoothed(sums.toarray(), radius)

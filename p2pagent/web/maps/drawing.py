@@ -112,7 +112,7 @@ def _drawn(sketch: Sketch, atlas: Atlas | None) -> Picture:
         colour = _colour(int(found.of_cell[cell]), 0.72, 0.52)
         dots.append(Dot(cell, round(x, 1), round(y, 1), round(radius, 1), colour, count, sketch.labels[cell], slices))
     width, height = round(grid.columns * unit, 1), round(grid.rows * unit, 1)
-    names = shapes.names(zip(places, found.labels, strict=True), unit, width)
+    names = shapes.names(zip(places, found.labels, strict=True), unit, width, height)
     return Picture("", width, height, unit, grid.columns, regions, dots, names, libraries)
 
 

@@ -20,7 +20,7 @@ from p2pagent.web.maps.drawing import Picture, picture_of
 ALL = "All libraries"
 RESULTS = 20
 _PARTS_OPENED = 4  # of a higher cell; each may cost a question to a member
-_DIMMEST = 0.08
+_DIMMEST = 0.12
 
 
 class Opened(NamedTuple):
@@ -119,8 +119,8 @@ async def _search(scene: Scene, text: str) -> None:
         if (cell := scene.cell_of(match)) is not None:
             shown[cell] += match.score**3
     likely = found.glow.get(scene.of, shown)
-    glow = np.maximum(0.8 * likely / (likely.max() or 1), np.sqrt(shown / (shown.max() or 1)))
-    scene.glow = {int(cell): round(float(glow[cell]), 2) for cell in np.flatnonzero(glow > _DIMMEST)}
+    glow = np.sqrt(np.maximum(0.6 * likely / (likely.max() or 1), shown / (shown.max() or 1)))
+    scene.glow = {int(cell): round(float(glow[cell]), 2) for cell in np.flatnonzero((glow > _DIMMEST) | (shown > 0))}
 
 
 async def _open(scene: Scene, question: AskCell) -> None:

@@ -12,6 +12,7 @@ from aiohttp import web
 from p2pagent.mapping.agent import MapAgent
 from p2pagent.mapping.reading import Reading
 from p2pagent.web.library.service import LibraryService
+from p2pagent.web.maps.scene import picture
 from p2pagent.web.server import Server
 
 POLL_SECONDS = 1.0
@@ -50,5 +51,9 @@ class MapService:
         await asyncio.sleep(_REST_PER_UPDATE * (time.monotonic() - started))
 
     def _prepare(self) -> None:
-        if chart := self.agent.keepers["catalog"].current():
-            chart.published, chart.layout.typicality  # noqa: B018 (worked out before a member asks)
+        """Work out what a member or a reader will ask for first."""
+        reading = self.agent.reading(public=True)
+        for chart in reading.charts.values():
+            chart.published, chart.layout.typicality  # noqa: B018
+        if reading.names:
+            picture(reading, None if reading.atlas else "catalog")

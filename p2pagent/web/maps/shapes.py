@@ -25,6 +25,11 @@ class Name(NamedTuple):
     def width(self) -> float:
         return max(_ems(self.first) * self.size, _ems(self.second) * self.second_size)
 
+    def within(self, width: float, height: float) -> "Name":
+        beside, above = self.width / 2 + 4, self.size + 6
+        x, y = min(max(self.x, beside), width - beside), min(max(self.y, above), height - above)
+        return self._replace(x=round(x, 1), y=round(y, 1))
+
     def touches(self, other: "Name") -> bool:
         apart = abs(self.x - other.x) - (self.width + other.width) / 2, abs(self.y - other.y) - self.size - other.size
         return max(apart) < 2
@@ -58,17 +63,18 @@ def outline(cells: set[Place], unit: float) -> str:
     return "".join(path)
 
 
-def names(regions: Iterable[tuple[set[Place], Sequence[str]]], unit: float, width: float) -> list[Name]:
+def names(regions: Iterable[tuple[set[Place], Sequence[str]]], unit: float, width: float, height: float) -> list[Name]:
     """Each region's name where it has most room and touches no other. Small regions choose first."""
     placed: list[Name] = []
     for cells, labels in sorted(regions, key=lambda region: len(region[0])):
-        free = (name for name in _choices(cells, labels, unit, width) if not any(map(name.touches, placed)))
+        choices = (name.within(width, height) for name in _choices(cells, labels, unit))
+        free = (name for name in choices if not any(map(name.touches, placed)))
         if labels and (name := next(free, None)):
             placed.append(name)
     return placed
 
 
-def _choices(cells: set[Place], labels: Sequence[str], unit: float, width: float) -> Iterator[Name]:
+def _choices(cells: set[Place], labels: Sequence[str], unit: float) -> Iterator[Name]:
     middle = [sum(axis) / len(cells) + 0.5 for axis in zip(*cells, strict=True)]
     spans = []
     for row, column in cells:
@@ -86,8 +92,7 @@ def _choices(cells: set[Place], labels: Sequence[str], unit: float, width: float
             size = round(max(_SMALLEST_TYPE, min(largest, 0.9 * room / _ems(first))), 1)
             lines = (" · ".join(labels[1:count]) for count in range(most, 0, -1))
             second = next(line for line in lines if _ems(line) * _SECOND_LINE * size <= max(0.92 * room, 80))
-            name = Name(0, round(down * unit, 1), size, first, second)
-            yield name._replace(x=round(min(max(across * unit, name.width / 2 + 4), width - name.width / 2 - 4), 1))
+            yield Name(across * unit, down * unit, size, first, second)
 
 
 def _ems(text: str) -> float:
