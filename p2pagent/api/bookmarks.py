@@ -1,8 +1,9 @@
 """A personal agent in Python: no event loop or server needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from p2pagent.api.session import Session
 from p2pagent.errors import UserError
@@ -15,8 +16,12 @@ from p2pagent.peers.directory import Peer
 from p2pagent.personal import reports
 from p2pagent.personal.agent import PersonalAgent
 from p2pagent.personal.editor import export_tree
+from p2pagent.personal.feeds import feed
+from p2pagent.personal.importing import Imported
 from p2pagent.personal.sharing import Target
-from p2pagent.personal.sources import Imported
+
+if TYPE_CHECKING:
+    from p2pagent.personal.reading import Fetched
 
 FolderName = str | Sequence[str]  # "A/B" or ["A", "B"]
 
@@ -34,10 +39,58 @@ class Bookmarks(Session):
         self.agent.models.own()
         return imported
 
-    def export(self, format: str = "html") -> str:
+    def watch(self, path: FilePath | None = None, into: FolderName | None = None) -> list[str]:
+        """Start following a file or profile, or else those that are found. `catch_up` makes their later changes."""
+        found = self.agent.sources.find(None if path is None else Path(path))()
+        return self.agent.sources.follow(found, None if into is None else _path(into))
+
+    def catch_up(self, *, at_once: bool = False, trusting: bool = False) -> list[str]:
+        """Read the followed files that have changed, or `at_once` all. `trusting` lets many links vanish together."""
+        sources = self.agent.sources
+        lines = [sources.take(look, trusting, repeat=at_once) for look in sources.look(at_once)()]
+        return [line for line in lines if line]
+
+    def unwatch(self, source: str) -> str:
+        return self.agent.sources.unfollow(source)
+
+    def sources(self) -> list[reports.SourceLine]:
+        return reports.source_lines(self.agent)
+
+    def export(self, format: str = "html", folder: FolderName = (), *, accepted: bool = False) -> str:
         if format not in WRITERS:
-            raise UserError(f"The formats are {' and '.join(WRITERS)}, not {format!r}.")
-        return WRITERS[format](export_tree(self.agent.collection.current()))
+            raise UserError(f"The formats are {', '.join(WRITERS)}; there is no {format!r}.")
+        return WRITERS[format](export_tree(self.agent.collection.current(), self._folder(folder), accepted))
+
+    def feed(self, folder: FolderName = ()) -> str:
+        self.agent.suggesting.refresh()
+        return feed(self.agent, self._folder(folder))
+
+    def fetch(
+        self,
+        folder: FolderName = (),
+        *,
+        again: bool = False,
+        allow_private: bool = False,
+        progress: Callable[[float, float], None] = lambda done, total: None,
+    ) -> "Fetched":
+        from p2pagent.personal.reading import fetch_pages  # loads aiohttp
+
+        return self.converse(fetch_pages(self.agent, self._within(folder), again, allow_private, progress))
+
+    def organise(self, folder: FolderName | None = None) -> list[reports.ProposalLine]:
+        """Make new proposals: for everything, or to split one folder."""
+        organising = self.agent.organising
+        organising.save(organising.prepare(None if folder is None else self._folder(folder))())
+        return self.proposals()
+
+    def proposals(self) -> list[reports.ProposalLine]:
+        return reports.proposal_lines(self.agent)
+
+    def accept_proposal(self, proposal: str, name: str | None = None) -> str:
+        return self.agent.organising.judge(proposal, True, name)
+
+    def reject_proposal(self, proposal: str) -> str:
+        return self.agent.organising.judge(proposal, False)
 
     def links(self, folder: FolderName = ()) -> list[reports.Bookmark]:
         """In a folder and those within it."""
@@ -122,6 +175,7 @@ class Bookmarks(Session):
         """Contact the members now. Gives for each name what went wrong, or None."""
         if not self.agent.node.directory.rosters:
             raise UserError("This agent is in no group; use `group create` or `group join` first.")
+        self.catch_up()
         problems, names = self.converse(self.agent.sync()), reports.member_names(self.agent)
         return {names.get(member, member): problem for member, problem in problems.items()}
 
@@ -147,7 +201,8 @@ class Bookmarks(Session):
         """Fetch and give all that a member shares with you."""
         peer = self._peer(member)
         try:
-            self.converse(self.agent.asking.fetch(peer, set(), everything=True))
+            if peer.card.address:  # otherwise what came by post is all there is
+                self.converse(self.agent.asking.fetch(peer, set(), everything=True))
         except PeerError as error:
             raise UserError(f"Cannot browse {peer.card.name}: {error}.") from None
         return reports.received_from(self.agent, peer.id)

@@ -11,6 +11,8 @@ from p2pagent.errors import UserError
 if TYPE_CHECKING:
     from p2pagent.api.bookmarks import Bookmarks
 
+FORMATS = ["html", "xbel", "bib", "ris", "json", "jsonl"]
+
 folder_argument = click.argument("folder", default="/")
 from_option = click.option("--folder", metavar="FOLDER", help="Which folder, if the link is in several.")
 title_option = click.option("--title", default="", help="The page's title.")
@@ -52,7 +54,7 @@ def bookmarks() -> None:
 @click.argument("file", type=Path)
 @json_option
 def import_(file: Path, as_json: bool) -> None:
-    """Add the links of a file of bookmark HTML or JSON lines, with their folders."""
+    """Add the links of a browser's, service's or reference manager's file, with their folders."""
     with progress_bar("Importing and learning"):
         imported = open_bookmarks().import_file(file)
     if as_json:
@@ -63,12 +65,16 @@ def import_(file: Path, as_json: bool) -> None:
 
 @bookmarks.command()
 @click.argument("file", required=False, type=Path)
-@click.option("--format", "kind", type=click.Choice(["html", "jsonl"]), help="[default: by FILE's ending, or html]")
+@click.option("--format", "kind", type=click.Choice(FORMATS), help="json is CSL-JSON.  [default: by FILE, or html]")
+@click.option("--folder", metavar="FOLDER", default="/", help="Only this folder and those below it.")
+@click.option("--accepted", is_flag=True, help="Only the suggestions that you accepted.")
 @click.option("--force", is_flag=True, help="Overwrite FILE if it exists.")
-def export(file: Path | None, kind: str | None, force: bool) -> None:
-    """Write all bookmarks to FILE, or print them."""
-    by_ending = "jsonl" if file and file.suffix.lower() in (".json", ".jsonl", ".ndjson") else "html"
-    content = open_bookmarks().export(kind or by_ending).encode()
+def export(file: Path | None, kind: str | None, folder: str, accepted: bool, force: bool) -> None:
+    """Write bookmarks to FILE, or print them."""
+    opened, ending = open_bookmarks(), file.suffix.lower()[1:] if file else ""
+    content = opened.export(kind or (ending if ending in FORMATS else "html"), folder, accepted=accepted).encode()
+    if file and str(file.resolve()) in (source.path for source in opened.sources()):
+        raise UserError(f"{file} is being followed, and so is only ever read; give another name.")
     if file:
         write_output(file, content, "wb" if force else "xb")
     else:

@@ -89,13 +89,15 @@ def join(invitation: str, name: str, kind: "Kind | None", as_json: bool) -> None
 @json_option
 def members(group_name: str | None, as_json: bool) -> None:
     """List the members, and how contact with each has gone."""
+    from p2pagent.storage.mail import MailStore
+
     node = open_session().membership.node
     rosters = [node.directory.find_group(group_name)] if group_name else node.directory.rosters.values()
-    waiting = node.store.waiting()
+    waiting, held = node.store.waiting(), MailStore(node.database).held()
     listed: list[dict[str, Any]] = [
         {"group": roster.name, "id": card.id, "name": card.name, "kind": card.kind, "self": card.id == node.id}
         | {"admin": admin, "roles": roles, "address": card.address, "site": card.site}
-        | {"waiting": waiting.get(card.id, 0), "paused": contact.paused}
+        | {"waiting": waiting.get(card.id, 0), "held": held.get(card.id, 0), "paused": contact.paused}
         | {"reached": contact.reached, "problem": contact.problem}
         for roster in rosters
         for card, admin, roles in roster.members.values()
@@ -104,7 +106,7 @@ def members(group_name: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"members": listed})
     elif listed:
-        print_table(["group", "name", "id", "kind", "address", "contact", "waiting"], map(_member_row, listed))
+        print_table(["group", "name", "id", "kind", "address", "contact", "waiting", "held"], map(_member_row, listed))
     else:
         say("This agent is in no group.")
 
@@ -113,7 +115,10 @@ def _member_row(member: dict[str, Any]) -> list[object]:
     state = "this agent" if member["self"] else "paused" if member["paused"] else member["problem"]
     kind = member["kind"] + (", administrator" if member["admin"] else "")
     contact = state or date_and_time(member["reached"])
-    return [member["group"], member["name"], member["id"], kind, member["address"], contact, member["waiting"]]
+    if not (member["address"] or member["self"] or member["paused"]):
+        contact = "by mailbox"
+    address = member["address"] or "no open port"
+    return [member["group"], member["name"], member["id"], kind, address, contact, member["waiting"], member["held"]]
 
 
 @group.command()

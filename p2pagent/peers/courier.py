@@ -7,6 +7,7 @@ from functools import partial
 from p2pagent.network.wire import PeerError, Reason, Refused
 from p2pagent.peers.directory import Peer
 from p2pagent.peers.group import ROSTER_BEHIND, Groups
+from p2pagent.peers.mailboxes import Mailboxes
 from p2pagent.peers.node import Node
 from p2pagent.peers.tasks import Tasks
 from p2pagent.storage.peers import Letter
@@ -17,9 +18,10 @@ _HOPELESS = {Reason.MALFORMED, Reason.OVERSIZED, Reason.UNSUPPORTED, Reason.DENI
 
 
 class Courier:
-    def __init__(self, node: Node, groups: Groups) -> None:
+    def __init__(self, node: Node, groups: Groups, mailboxes: Mailboxes) -> None:
         self._node = node
         self._groups = groups
+        self._mailboxes = mailboxes
 
     async def dispatch(self, tasks: Tasks) -> None:
         """Start a delivery to each member with letters waiting, unless it was found away a moment ago."""
@@ -40,11 +42,18 @@ class Courier:
                         await run(self._node.note_failure, member, refusal)
                 if refusal.reason in _HOPELESS:
                     log.warning("A message to %s was %s, and is dropped.", member, refusal)
+                elif refusal.reason == Reason.MISADDRESSED:  # another agent has that address, as on loopback
+                    if not await self._deposit(peer, letter):
+                        return
                 elif refusal.reason != Reason.REPLAYED:  # which means that only our receipt was lost
                     return
             except PeerError:
-                return
+                if not await self._deposit(peer, letter):
+                    return
             await run(self._node.store.dequeue, letter)
+
+    async def _deposit(self, peer: Peer, letter: Letter) -> bool:
+        return await self._mailboxes.deposit(peer, letter.id, letter.expires, letter.body)
 
     def _next(self, member: str) -> tuple[Peer, Letter] | None:
         node = self._node

@@ -21,9 +21,10 @@ ROSTER_BEHIND = {Reason.STRANGER, Reason.REMOVED, Reason.FORGED}  # what a peer 
 
 
 class Groups:
-    def __init__(self, node: Node, serving: Serving) -> None:
+    def __init__(self, node: Node, serving: Serving, open_port: bool = True) -> None:
         self._node = node
         self._serving = serving
+        self._open_port = open_port
         self._directory = node.directory
         node.handle(Join, self._admit, identify=self._newcomer)
         node.handle(RosterNews, self._answer_news, identify=self._sender_by_news)
@@ -40,7 +41,7 @@ class Groups:
         site = serving.site_url.rstrip("/")
         # `serve --port` may have chosen another port than the settings of this command name.
         port = self._node.database.fact("served_port", serving.port)
-        address = msgspec.structs.replace(serving, port=port).reached_at
+        address = msgspec.structs.replace(serving, port=port).reached_at if self._open_port else ""
         return Card(identity.id, identity.key, identity.encryption_key, name, kind, address, pin, site)
 
     def certificate(self) -> bytes:
@@ -63,6 +64,8 @@ class Groups:
 
     def invite(self, group: str, seconds: float, admin: bool = False) -> Invitation:
         world, roster = self._node.world, self._administered(group)
+        if not roster.members[self._node.id].card.address:
+            raise UserError("A newcomer must reach its inviter, and this agent has no open port.")
         secret = world.random.randbytes(16)
         self._node.store.add_invitation(hashlib.sha256(secret).digest(), group, admin, world.clock() + seconds)
         return Invitation(group, secret, roster.members[self._node.id].card)

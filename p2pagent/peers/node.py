@@ -78,7 +78,7 @@ class Node:
                 raise Refused(Reason.REPLAYED)
             reply = route.handler(Peer(sender, header.group), decode(body, route.kind)) or Done()
             back = Header(header.group, self.id, header.sender, header.id, header.expires, reply=True)
-            return _wrapped(back, encode(reply), self.directory, sender)
+            return self.wrap(back, encode(reply), sender)
 
     def _sharing_sender(self, header: Header) -> Card:
         listed_sender(self.directory.rosters.get(header.group), header)
@@ -103,7 +103,7 @@ class Node:
     async def exchange(self, to: Peer, message_id: bytes, expires: int, body: bytes) -> bytes:
         """Send a body and return the verified reply's, noting how the contact went."""
         header = Header(to.group, self.id, to.id, message_id, expires)
-        request = await self.world.run(_wrapped, header, body, self.directory, to.card)
+        request = await self.world.run(self.wrap, header, body, to.card)
         try:
             reply = await self.world.transport.send(to.card, request)
             return await self.world.run(self._opened_reply, header, to.card, reply)
@@ -111,6 +111,14 @@ class Node:
             if not (isinstance(error, Refused) and error.reason in (Reason.REPLAYED, Reason.UNSUPPORTED)):
                 await self.world.run(self.note_failure, to.id, error)
             raise
+
+    def wrap(self, header: Header, body: bytes, to: Card) -> bytes:
+        if len(body) > MAX_BODY_BYTES:
+            raise Refused(Reason.OVERSIZED)
+        try:
+            return envelope.wrap(header, body, self.directory.identity, to.encryption_key)
+        except ValueError:  # the card's encryption key is not a usable point
+            raise Refused(Reason.MALFORMED) from None
 
     def _opened_reply(self, asked: Header, peer: Card, data: bytes) -> bytes:
         try:
@@ -141,12 +149,3 @@ def listed_sender(roster: Roster | None, header: Header) -> Card:
     if roster is None or header.sender not in roster.members:
         raise Refused(Reason.REMOVED if roster and header.sender in roster.removals else Reason.STRANGER)
     return roster.members[header.sender].card
-
-
-def _wrapped(header: Header, body: bytes, directory: Directory, to: Card) -> bytes:
-    if len(body) > MAX_BODY_BYTES:
-        raise Refused(Reason.OVERSIZED)
-    try:
-        return envelope.wrap(header, body, directory.identity, to.encryption_key)
-    except ValueError:  # the card's encryption key is not a usable point
-        raise Refused(Reason.MALFORMED) from None

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
+from p2pagent.network.wire import Unreachable
 from p2pagent.peers.membership import Membership
 from p2pagent.peers.tasks import Tasks
 from p2pagent.peers.world import inline
@@ -16,6 +17,8 @@ from p2pagent.personal.editor import Editor
 from p2pagent.personal.journal import Journal
 from p2pagent.personal.mirror import Mirror
 from p2pagent.personal.models import Models
+from p2pagent.personal.organising import Organising
+from p2pagent.personal.posting import Posting
 from p2pagent.personal.sharing import Sharing
 from p2pagent.personal.sources import Sources
 from p2pagent.personal.suggesting import Suggesting
@@ -26,6 +29,7 @@ from p2pagent.storage.personal.exchange import ExchangeStore
 
 TICK_SECONDS = 0.5
 WATCH_SECONDS = 1
+POST_SECONDS = 5  # so that a run of edits makes one parcel
 
 
 class PersonalAgent:
@@ -39,15 +43,17 @@ class PersonalAgent:
         self.collection = Collection(CollectionStore(node.database))
         self.journal = Journal(self.collection, node.world.clock)
         self.sources = Sources(node.database, self.journal)
-        self.editor = Editor(self.journal, self.sources)
+        self.editor = Editor(self.journal)
         self.sharing = Sharing(self.collection, self.editor, node.directory)
         self.views = Views(self.collection, node.directory)
         self.models = Models(self.collection, settings)
         self.mirror = Mirror(node.database)
         self.agenda = Agenda(node, self.collection, self.views, settings)
         self.asking = Asking(node, self.views, self.mirror, self.agenda, settings)
+        self.posting = Posting(membership, self.views, self.mirror, settings)
         self.answering = Answering(node, self.views, self.models, self.journal, settings)
         self.suggesting = Suggesting(node, self.collection, self.mirror, self.journal, settings)
+        self.organising = Organising(self.collection, self.journal, settings)
         self._announced: object = None
         self._busy: set[str] = set()
 
@@ -79,10 +85,26 @@ class PersonalAgent:
     async def sync(self, *, at_once: bool = True) -> dict[str, str | None]:
         """One round, with all members or with those due. Gives each member's problem, or None."""
         run = self.node.world.run
+        await self.membership.mailboxes.collect()
         await run(self.announce)
         plans = await run(partial(self.agenda.plans, at_once=at_once))
-        _, *problems = await asyncio.gather(self.membership.flush(), *map(self.asking.contact, plans))
+        _, *problems = await asyncio.gather(self.membership.flush(), *map(self.contact, plans))
+        await self.posting.send_changes()
         return {plan.peer.id: problem for plan, problem in zip(plans, problems, strict=True)}
+
+    async def contact(self, plan: Plan) -> str | None:
+        """A member who is away is asked by post instead. Gives what went wrong, if anything did."""
+        run, peer = self.node.world.run, plan.peer
+        if peer.card.address:
+            problem = await self.asking.contact(plan)
+            if problem and await run(self.membership.mailboxes.is_away, peer) and await self.posting.subscribe(peer):
+                return f"{problem}; its folders will come through a mailbox"
+            return problem
+        problem = None if await self.posting.subscribe(peer) else "it has no open port, and no member took its mail"
+        if problem:
+            await run(self.node.note_failure, peer.id, Unreachable(problem))
+        await run(self.agenda.set_next_date, plan, problem)
+        return problem
 
     def keep_up(self, tasks: Tasks, think: Callable[[Callable[[], Any]], Awaitable[Any]] = inline) -> None:
         """Follow the agenda and keep suggestions ranked. `think` runs long calculations."""
@@ -90,7 +112,7 @@ class PersonalAgent:
 
         async def contact(plan: Plan) -> None:
             try:
-                await self.asking.contact(plan)
+                await self.contact(plan)
             finally:
                 self._busy.discard(plan.peer.id)
 
@@ -108,6 +130,7 @@ class PersonalAgent:
             for look in await think(await run(self.sources.look)):
                 await run(self.sources.take, look)
 
+        tasks.every("pages by post", POST_SECONDS, self.posting.send_changes)
         tasks.every("sources", WATCH_SECONDS, follow_sources)
         tasks.every("agenda", TICK_SECONDS, follow_agenda)
         tasks.every("suggestions", TICK_SECONDS, rank)

@@ -33,9 +33,7 @@ class _Follower(msgspec.Struct):
     told: int = _SILENT  # since it last called; one notice is enough for any number of changes
 
     def pages(self, view: View) -> list[m.Page]:
-        want = set(self.want)
-        followed = [folder for folder in view.folders.values() if self.everything or folder.name_digest in want]
-        return [page for folder in followed for page in folder.pages]
+        return view.pages(self.want, self.everything)
 
 
 class Answering:
@@ -93,6 +91,7 @@ class Answering:
         followed = follower.pages(view)
         follower.state = m.digest([page.digest for page in followed])
         self._store.save_follower(peer.id, encode(follower))
+        self._store.end_subscription(peer.id, outgoing=True)
         current = {page.digest for folder in view.folders.values() for page in folder.pages}
         lacking = [page for page in followed if page.digest not in have]
         pages = m.first_batch(lacking, m.MOST_PAGES)

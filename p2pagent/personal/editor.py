@@ -9,16 +9,18 @@ from p2pagent.folders.access import Audience, Grant, replacing
 from p2pagent.folders.document import Document, FolderPath, path_text
 from p2pagent.formats.bookmarks.tree import Entry, Tree, folder_path
 from p2pagent.personal.collection import Collection
+from p2pagent.personal.importing import Imported, import_tree
 from p2pagent.personal.journal import Edit, Journal
-from p2pagent.personal.sources import Sources
 from p2pagent.personal.wording import counted, named
 from p2pagent.storage.personal.rows import ROOT, Folder, Link, Origin, Rule
 
 
 class Editor:
-    def __init__(self, journal: Journal, sources: Sources) -> None:
+    def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self.import_tree = sources.import_tree
+
+    def import_tree(self, tree: Tree, source: str) -> Imported:
+        return import_tree(self._journal, tree, source)
 
     def add(self, path: FolderPath, document: Document) -> str:
         if not document.url.strip():

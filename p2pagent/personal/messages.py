@@ -140,6 +140,22 @@ class Pages(Message, frozen=True, tag="pages"):
     more: bool = False
 
 
+class Subscribe(Message, frozen=True, tag="subscribe-pages"):
+    """A Fetch that cannot wait for its answer: post me these pages, and later their changes."""
+
+    name: Nonce
+    have: Digests = ()
+    want: Digests = ()
+    everything: bool = False
+
+
+class PostedPages(Message, frozen=True, tag="posted-pages"):
+    subscription: Nonce
+    serial: Annotated[int, Meta(ge=0, le=1 << 62)]
+    current: Digests = ()  # all the pages subscribed to, whether or not they are in this message
+    pages: Annotated[tuple[Page, ...], Meta(max_length=MOST_PAGES)] = ()
+
+
 class Changed(Message, frozen=True, tag="folders-changed"):
     """Something that you follow here has changed, or there are new folders for you."""
 

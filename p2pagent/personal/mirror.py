@@ -36,9 +36,11 @@ class Mirror:
             self._decoded[key] = decode(self._store.page(member, key), Page)
         return self._decoded[key]
 
-    def apply(self, member: str, reply: Pages) -> None:
+    def apply(self, member: str, reply: Pages, by_post: bool = False) -> None:
         """What is gone goes, even if what is new is past the quota."""
         with self._database.transaction():
+            if not by_post:  # whatever is still in the post is older than this
+                self._store.end_subscription(member, outgoing=False)
             self._store.drop_pages(member, reply.gone)
             new = {page.digest: encode(page) for page in reply.pages}
             pages, size = self._store.usage(member)
@@ -50,6 +52,7 @@ class Mirror:
 
     def replace_related(self, member: str, answers: Sequence[tuple[int, Page]]) -> None:
         with self._database.transaction():
+            self._store.end_subscription(member, outgoing=False)
             self._store.drop_pages(member, [held.digest for held in self.pages(member)])
             for folder, page in answers:
                 self._store.add_page(member, digest((folder, page)), folder, encode(page))

@@ -6,12 +6,13 @@ from msgspec import Struct
 
 from p2pagent.folders.access import Grant
 from p2pagent.folders.community import community, trust
-from p2pagent.folders.document import Document, FolderPath
+from p2pagent.folders.document import Document, FolderPath, path_text
 from p2pagent.personal.agent import PersonalAgent
 from p2pagent.personal.cases import full_cases
 from p2pagent.personal.messages import Page
 from p2pagent.personal.reasons import folder_words, reason
 from p2pagent.personal.sharing import Target
+from p2pagent.personal.wording import counted, named
 
 
 class Bookmark(Struct):
@@ -82,6 +83,47 @@ class Disclosure(Struct):
     folder: FolderPath
     time: float
     urls: list[str]
+
+
+class SourceLine(Struct):
+    name: str
+    path: str
+    links: int
+    read: float
+    problem: str
+
+
+class ProposalLine(Struct):
+    id: str
+    kind: str  # folder, misfiled or duplicate
+    to: FolderPath  # for a duplicate, where the copy that stays is
+    bookmarks: list[Bookmark]
+    sentence: str
+
+
+def source_lines(agent: PersonalAgent) -> list[SourceLine]:
+    return [SourceLine(x.name, str(x.path), x.links, x.read, x.problem) for x in agent.sources.store.followed()]
+
+
+def proposal_lines(agent: PersonalAgent) -> list[ProposalLine]:
+    standing, paths, lines = agent.organising.standing(), agent.collection.paths, []
+    views = {peer.card.name: agent.views.of(member) for member, peer in agent.node.directory.peers().items()}
+    for each, links in standing:
+        to = (*paths[each.to], each.name) if each.name else paths[each.to]
+        link, here, there = named(links[0].document), path_text(paths[each.folder]), path_text(to)
+        sentence = {
+            "folder": f"Make the folder {there} for {counted(len(links), 'link')}.",
+            "misfiled": f"Move {link} from {here} to {there}.",
+            "duplicate": f"Remove {link} from {here}, since it is in {there} too.",
+        }[each.kind]
+        gaining = [
+            name for name, view in views.items() if each.to in view.readable and each.folder not in view.readable
+        ]
+        if gaining and each.kind == "misfiled":
+            sentence += f" That shares it with {gaining[0] if len(gaining) == 1 else counted(len(gaining), 'member')}."
+        bookmarks = [Bookmark.of(paths[each.folder], link.document) for link in links]
+        lines.append(ProposalLine(each.id, each.kind, to, bookmarks, sentence))
+    return lines
 
 
 def member_names(agent: PersonalAgent) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Importing files, and following them as they change."""
+"""Following other programs' files as they change."""
 
 import time
 from collections.abc import Callable
@@ -6,47 +6,27 @@ from pathlib import Path
 from typing import NamedTuple
 
 from p2pagent.errors import UserError
-from p2pagent.folders.document import FolderPath
+from p2pagent.folders.document import FolderPath, unused_path
 from p2pagent.formats.bookmarks import read_file
 from p2pagent.formats.bookmarks.databases import stamp
-from p2pagent.formats.bookmarks.tree import Tree, folder_path
+from p2pagent.formats.bookmarks.profiles import discover, file_in
+from p2pagent.formats.bookmarks.tree import Tree
+from p2pagent.personal.importing import Imported, import_tree
 from p2pagent.personal.journal import Journal
 from p2pagent.personal.merging import Merge
 from p2pagent.personal.wording import counted
 from p2pagent.storage.database import Database, StorageError
-from p2pagent.storage.personal.rows import ROOT
 from p2pagent.storage.personal.sources import Reading, Source, SourceStore
 
-SAME_FILE = 0.5  # the share of links in common, from which an import is a later state of an earlier one
 MANY = 10  # links; fewer can go at once without a question, unless they are all
 QUIET_SECONDS = 0.5  # a file changed more lately than this may still be being written
 REST = 20  # times as long as a reading took passes before the next: browsers touch their database all the time
 
 
-class Imported(NamedTuple):
-    added: int = 0
-    folders: int = 0  # new ones
-    known: int = 0  # already in that folder, under some spelling
-    removed: int = 0  # left out, since the owner had taken them out of that folder
-    moved: int = 0
-    edited: int = 0
-    renamed: int = 0  # folders
-    deleted: int = 0
-    deleted_folders: int = 0
-
-    def changes(self, new: bool = True) -> str:
-        parts = [(self.added, "link", "added"), (self.folders, "folder", "added")] * new
-        parts += [(self.moved, "link", "moved"), (self.edited, "link", "edited"), (self.renamed, "folder", "renamed")]
-        parts += [(self.deleted, "link", "deleted"), (self.deleted_folders, "folder", "deleted")]
-        return ", ".join(f"{counted(number, noun)} {verb}" for number, noun, verb in parts if number)
-
-    def __str__(self) -> str:
-        if not any(self):
-            return "Imported nothing: the file is empty, or holds no links."
-        notes = [f" {changes}." if (changes := self.changes(new=False)) else ""]
-        notes.append(f" {self.known:,} already there or repeated." * bool(self.known))
-        notes.append(f" {self.removed:,} left out, which you had taken out of those folders." * bool(self.removed))
-        return f"Imported {counted(self.added, 'link')} and {counted(self.folders, 'folder')}." + "".join(notes)
+class Found(NamedTuple):
+    file: Path
+    name: str
+    content: Tree | str  # or why it could not be read
 
 
 class Look(NamedTuple):
@@ -57,41 +37,45 @@ class Look(NamedTuple):
 
 class Sources:
     def __init__(self, database: Database, journal: Journal) -> None:
-        self._database, self._journal = database, journal
+        self._journal = journal
         self.store = SourceStore(database)
         self._rest_until: dict[int, float] = {}
 
-    def import_tree(self, tree: Tree, name: str) -> Imported:
-        with self._journal.editing() as edit:
-            edit.label = f"Imported {name}"
-            earlier, before = self._earlier_import(tree, ROOT)
-            merge = Merge(edit, before, ROOT, following=False)
-            reading = merge.apply(tree)
-            if reading.links:
-                self.store.save(Source(earlier, None, "", ROOT, "", edit.time, len(reading.links), ""), reading)
-        return Imported(**merge.counts)
+    def find(self, path: Path | None) -> Callable[[], list[Found]]:
+        """The work of reading the file at a path or, if none is followed yet, all that can be found."""
+        followed = {Path(str(source.path)): source.name for source in self.store.followed()}
 
-    def _earlier_import(self, tree: Tree, top: int) -> tuple[int, Reading]:
-        """Exports are named by their date, so an earlier one is known by its links."""
-        keys = {entry.document.key for entry in tree.entries}
-        best, found = SAME_FILE, (0, Reading())
-        for source in self.store.every():
-            if source.path is None and source.top == top:
-                reading = self.store.reading(source.id)
-                old = {link.key for link in reading.links}
-                if old and (share := len(old & keys) / len(old | keys)) >= best:
-                    best, found = share, (source.id, reading)
-        return found
+        def work() -> list[Found]:
+            if path is not None:
+                file = file_in(path)
+                name = unused_path((discover().get(file, file.name),), {(each,) for each in followed.values()})[0]
+                return [] if file in followed else [Found(file, name, read_file(file))]
+            files = {} if followed else discover()
+            if not (followed or files):
+                raise UserError("No browser's bookmarks or Zotero library was found; give the path of one.")
+            return [Found(file, name, read_settled(file)[1]) for file, name in files.items()]
 
-    def follow(self, path: Path, name: str, into: FolderPath, tree: Tree) -> Imported:
-        """Start following a file that has just been read."""
-        with self._journal.editing() as edit:
-            edit.label, top = f"Began to follow {name}", edit.folder(folder_path(into))
-            earlier, before = self._earlier_import(tree, top)
-            merge = Merge(edit, before, top, following=False)
-            reading = merge.apply(tree)
-            self.store.save(Source(earlier, str(path), name, top, "", edit.time, len(reading.links), ""), reading)
-        return Imported(**merge.counts)
+        return work
+
+    def follow(self, found: list[Found], into: FolderPath | None = None) -> list[str]:
+        """A file that is alone lies at the top, and any other under its name."""
+        apart, lines = len(found) > 1 or (into is None and bool(self.store.followed())), []
+        for file, name, tree in found:
+            if isinstance(tree, str):  # one locked profile does not keep the others out
+                lines.append(tree)
+            else:
+                top = (*(into or ()), name) if apart else into or ()
+                lines.append(f"{name}: {import_tree(self._journal, tree, name, top, str(file))}")
+        if not self.store.followed():
+            raise UserError(" ".join(lines))
+        return lines
+
+    def unfollow(self, name: str) -> str:
+        for source in self.store.followed():
+            if name.casefold() == source.name.casefold() or str(Path(name).expanduser().resolve()) == source.path:
+                self.store.unfollow(source.id)
+                return f"{source.name} is no longer followed; its links stay"
+        raise UserError(f"{name} is not being followed; `bookmarks sources` lists what is.")
 
     def look(self, at_once: bool = False) -> Callable[[], list[Look]]:
         """The work of reading the files that have changed, or `at_once` all. Any thread may do it."""
@@ -108,8 +92,8 @@ class Sources:
 
         return work
 
-    def take(self, look: Look, trusting: bool = False) -> str:
-        """Make the changes that a look found. Says what they were, or what is newly wrong, or nothing."""
+    def take(self, look: Look, trusting: bool = False, repeat: bool = False) -> str:
+        """Make the changes that a look found. Says what they were, or what is wrong, if that is new or to `repeat`."""
         source, seen, tree = look
         try:
             with self._journal.editing() as edit:
@@ -132,7 +116,7 @@ class Sources:
             raise
         except UserError as error:
             self.store.note_problem(source.id, seen, str(error))
-            return "" if str(error) == source.problem else f"{source.name} is left as it was. {error}"
+            return "" if str(error) == source.problem and not repeat else f"{source.name} is left as it was. {error}"
 
 
 def read_settled(path: Path) -> tuple[str, Tree | str]:

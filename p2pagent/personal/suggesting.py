@@ -122,6 +122,7 @@ class Suggesting:
         with self._node.database.transaction():
             self._store.save_ranking(outcome.ranked, outcome.correlations)
             self._node.database.set_fact("bookmarks_ranked", outcome.basis)
+            self._node.database.set_fact("bookmarks_ranked_at", self._node.world.clock())
 
     def basis(self) -> bytes | None:
         """A digest of all that the last ranking was made from."""

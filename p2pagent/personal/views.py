@@ -58,6 +58,11 @@ class View:
     folders: dict[int, Visible]  # single bookmarks from unreadable folders are shown in the root
     readable: frozenset[int]
 
+    def pages(self, want: Iterable[bytes], everything: bool) -> list[Page]:
+        """Of the folders whose paths have these digests, or of all."""
+        wanted = set(want)
+        return [page for f in self.folders.values() if everything or f.name_digest in wanted for page in f.pages]
+
     @cached_property
     def topics(self) -> frozenset[int]:
         """The folders to ask this member about: all but those that, as it sees them, only hold other folders."""

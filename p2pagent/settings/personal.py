@@ -15,8 +15,12 @@ class Personal(Section, frozen=True):
     open_port: Annotated[
         bool, Meta(description="Listen on the public port. False, for a laptop: other members hold its messages.")
     ] = True
+    use_mailboxes: Annotated[
+        bool, Meta(description="Leave messages with another member for a person who is away, and collect your own.")
+    ] = True
+    collect_seconds: Annotated[float, Meta(ge=1, description="Seconds between looks into your mailboxes.")] = 60.0
     mailbox_megabytes: Annotated[
-        int, Meta(ge=0, le=10_000, description="What is held here for each member with no open port. 0: nothing.")
+        int, Meta(ge=0, le=10_000, description="What is held here for each member who is away. 0: nothing.")
     ] = 100
     ask: Annotated[
         Literal["community", "everyone"],

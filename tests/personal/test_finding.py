@@ -162,7 +162,7 @@ def test_a_dead_member_delays_no_other_and_is_tried_again(lab):
     lab.network.away.add("bob")
     serving(lab, 2, [ann])
     assert set(ann.suggested()) == {url("bees", 8), url("bees", 9)}
-    assert ann.sync() == {"bob": "it does not answer", "cy": None}
+    assert ann.sync() == {"bob": "it does not answer; its folders will come through a mailbox", "cy": None}
     lab.network.away.clear()
     serving(lab, 30, [ann])
     assert url("bees", 3) in ann.suggested()

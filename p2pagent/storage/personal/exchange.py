@@ -106,11 +106,26 @@ class ExchangeStore:
     def save_follower(self, member: str, follower: bytes) -> None:
         self._db.execute("INSERT OR REPLACE INTO bookmark_followers VALUES (?, ?)", member, follower)
 
+    def subscription(self, member: str, outgoing: bool) -> bytes | None:
+        sql = "SELECT state FROM bookmark_subscriptions WHERE member = ? AND outgoing = ?"
+        return next(iter(self._db.column(sql, member, outgoing)), None)
+
+    def save_subscription(self, member: str, outgoing: bool, state: bytes) -> None:
+        self._db.execute("INSERT OR REPLACE INTO bookmark_subscriptions VALUES (?, ?, ?)", member, outgoing, state)
+
+    def end_subscription(self, member: str, outgoing: bool) -> None:
+        self._db.execute("DELETE FROM bookmark_subscriptions WHERE member = ? AND outgoing = ?", member, outgoing)
+
+    def subscribers(self) -> list[str]:
+        return self._db.column("SELECT member FROM bookmark_subscriptions WHERE outgoing ORDER BY member")
+
     def keep_members(self, members: Iterable[str]) -> None:
         """Remove all that came from anyone else."""
         kept = as_json(list(members))
         for table in _BY_MEMBER:
             self._db.execute(f"DELETE FROM bookmark_{table} WHERE member NOT IN (SELECT value FROM json_each(?))", kept)
+        sql = "DELETE FROM bookmark_subscriptions WHERE NOT outgoing AND member NOT IN (SELECT value FROM json_each(?))"
+        self._db.execute(sql, kept)
 
     def note_sent(self, member: str, kind: str, path: FolderPath, time: float, urls: Iterable[str]) -> None:
         """One row for each folder, with every address that ever went with it."""

@@ -19,6 +19,7 @@ from p2pagent.formats.bookmarks.tree import Tree
 from p2pagent.network.wire import PeerError
 from p2pagent.peers.directory import Peer
 from p2pagent.personal.sharing import Target
+from p2pagent.personal.wording import counted
 from p2pagent.web.personal.site import BASE, Notice, Site
 
 Number = Annotated[int, msgspec.Meta(ge=-1, le=1 << 62)]
@@ -31,6 +32,9 @@ class _Form(msgspec.Struct):
     action: Number | None = None
     url: str = ""
     title: str = ""
+    description: str = ""
+    proposal: str = ""
+    source: str = ""
     path: str | None = None
     member: str = ""
     audience: str = ""
@@ -43,7 +47,7 @@ class _Form(msgspec.Struct):
 
     @property
     def document(self) -> Document:
-        return Document(self.url.strip(), self.title.strip())
+        return Document(self.url.strip(), self.title.strip(), self.description.strip())
 
     @property
     def whom(self) -> Audience:
@@ -71,6 +75,9 @@ class Forms:
             "add-folder": lambda f: editor.add_folder(parse_path(f.path or "")),
             "move-folder": lambda f: editor.move_folder(f.folder, parse_path(f.path or "")),
             "delete-folder": lambda f: editor.delete_folder(f.folder),
+            "accept-proposal": lambda f: agent.organising.judge(f.proposal, True, f.path),
+            "reject-proposal": lambda f: agent.organising.judge(f.proposal, False),
+            "unwatch": lambda f: agent.sources.unfollow(f.source),
             "share": lambda f: agent.sharing.set(f.target, f.grant),
             "unshare": lambda f: agent.sharing.clear(f.target, f.whom),
         }
@@ -78,6 +85,9 @@ class Forms:
             *(self._route(name, self._undoable(edit)) for name, edit in edits.items()),
             self._route("undo", self._undo),
             self._route("import", self._import),
+            self._route("organise", self._organise),
+            self._route("watch", self._watch),
+            self._route("trust", self._trust),
             self._route("sync", self._sync),
             self._route("browse", self._browse),
             self._route("give", self._give),
@@ -117,6 +127,26 @@ class Forms:
         tree = await asyncio.to_thread(_read_upload, upload)
         return await self._undoable(lambda _: str(self._agent.editor.import_tree(tree, upload.filename)))(form)
 
+    async def _organise(self, form: _Form) -> Notice:
+        organising = self._agent.organising
+        proposals = await asyncio.to_thread(
+            await self._run(organising.prepare, None if form.folder < 0 else form.folder)
+        )
+        await self._run(organising.save, proposals)
+        return Notice(f"{counted(len(proposals), 'proposal')}.")
+
+    async def _watch(self, form: _Form) -> Notice:
+        sources, path = self._agent.sources, Path(form.source.strip()) if form.source.strip() else None
+        found = await asyncio.to_thread(await self._run(sources.find, path))
+        return Notice(" ".join(await self._run(sources.follow, found)) or "That is already being followed.")
+
+    async def _trust(self, form: _Form) -> Notice:
+        sources = self._agent.sources
+        looks = [
+            x for x in await asyncio.to_thread(await self._run(sources.look, True)) if x.source.name == form.source
+        ]
+        return await self._undoable(lambda _: " ".join(sources.take(look, True, True) for look in looks))(form)
+
     async def _sync(self, _: _Form) -> Notice:
         await self._run(self._agent.agenda.hasten_all)
         return Notice("Asking the members now. New suggestions appear as they answer.")
@@ -124,7 +154,8 @@ class Forms:
     async def _browse(self, form: _Form) -> Notice:
         peer = await self._peer(form)
         try:
-            await self._agent.asking.fetch(peer, set(), everything=True)
+            if peer.card.address:
+                await self._agent.asking.fetch(peer, set(), everything=True)
         except PeerError as error:
             raise UserError(f"Cannot browse {peer.card.name}: {error}.") from None
         return Notice(f"This is all that {peer.card.name} shares with you.")

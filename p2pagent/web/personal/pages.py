@@ -1,5 +1,6 @@
 """The owner's pages. Each method gives what its template needs."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from p2pagent.folders.document import Document
 from p2pagent.formats.bookmarks import WRITERS
 from p2pagent.personal import reports
 from p2pagent.personal.editor import export_tree, kept_link
+from p2pagent.personal.feeds import feed
 from p2pagent.personal.sharing import Target
 from p2pagent.web.personal.site import BASE, Site
 
@@ -33,7 +35,10 @@ class Pages:
             self._page("/members/{id}", "member", self._member),
             self._page("/sent", "sent", lambda _: {"sent": reports.disclosures(self._agent)}),
             self._page("/history", "history", lambda _: {"actions": self._agent.journal.history()}),
-            self._page("/files", "files", lambda _: {}),
+            self._page("/files", "files", lambda _: {"sources": reports.source_lines(self._agent)}),
+            self._page("/organise", "organise", lambda _: {"proposals": reports.proposal_lines(self._agent)}),
+            self._page("/save", "save", self._save),
+            web.get(rf"{BASE}/folders/{{id:\d{{1,18}}}}.atom", self._feed),
             web.get(f"{BASE}/export.{{format:{'|'.join(WRITERS)}}}", self._export),
             web.get(f"{BASE}/stamp", self._stamp),
         ]
@@ -56,6 +61,12 @@ class Pages:
     def _overview(self, asked: Asked) -> Values:
         document = Document(asked.get("url", "").strip(), asked.get("title", ""))
         return {"document": document, "guesses": reports.guesses(self._agent, document)[:5] if document.url else []}
+
+    def _save(self, asked: Asked) -> Values:
+        """Where the bookmarklet leads. Any site can open this, so it only fills in a form."""
+        document = Document(asked.get("url", "").strip(), asked.get("title", ""), asked.get("description", ""))
+        guesses, collection = reports.guesses(self._agent, document)[:5], self._agent.collection
+        return {"document": document, "guesses": guesses, "copies": collection.holders(document.key)}
 
     def _folder(self, asked: Asked) -> Values:
         agent, collection, folder = self._agent, self._agent.collection.current(), int(asked["id"])
@@ -94,8 +105,19 @@ class Pages:
 
     async def _export(self, request: web.Request) -> web.Response:
         kind = request.match_info["format"]
-        text = await self._run(lambda: WRITERS[kind](export_tree(self._agent.collection.current())))
+        accepted = "accepted" in request.query
+        tree = await self._run(lambda: export_tree(self._agent.collection.current(), accepted=accepted))
+        text = await asyncio.to_thread(WRITERS[kind], tree)
         return web.Response(text=text, headers={"Content-Disposition": f'attachment; filename="bookmarks.{kind}"'})
+
+    async def _feed(self, request: web.Request) -> web.Response:
+        def written(folder: int) -> str:
+            if folder not in self._agent.collection.current().paths:
+                raise web.HTTPNotFound(text="That folder is gone.")
+            return feed(self._agent, folder)
+
+        text = await self._run(written, int(request.match_info["id"]))
+        return web.Response(text=text, content_type="application/atom+xml")
 
     async def _stamp(self, _: web.Request) -> web.Response:
         return web.Response(text=await self._run(self._site.stamp))

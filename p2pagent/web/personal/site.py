@@ -11,6 +11,7 @@ from p2pagent.personal.agent import PersonalAgent
 from p2pagent.personal.messages import digest
 from p2pagent.personal.wording import counted
 from p2pagent.storage.personal.collection import as_json
+from p2pagent.web.server import Server
 
 BASE = "/bookmarks"
 
@@ -22,8 +23,8 @@ class Notice(NamedTuple):
 
 
 class Site:
-    def __init__(self, agent: PersonalAgent) -> None:
-        self.agent = agent
+    def __init__(self, agent: PersonalAgent, server: Server) -> None:
+        self.agent, self._server = agent, server
         self._notices: dict[str, Notice] = {}
         self._numbers = count(1)
         self._templates = Environment(
@@ -59,6 +60,8 @@ class Site:
             "below": {top: sum(waiting.get(f, 0) for f in collection.subtree(top)) for top in collection.paths},
             "me": next((roster.members[directory.id].card.name for roster in directory.rosters.values()), None),
             "here": here,
+            "origin": self._server.owner_address,
+            "feed_key": self._server.token,
             "section": template,
             "notice": self._notices.pop(notice, None),
             "stamp": self.stamp(),

@@ -101,3 +101,11 @@ CREATE TABLE bookmark_sources (
 
 -- Links that `fetch` has read, and proposals of `organise` that were turned down.
 CREATE TABLE bookmark_notes (kind TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (kind, name)) WITHOUT ROWID;
+
+-- Pages by post: what this agent has asked a member for (`outgoing` 0), and what a member has asked of it (1).
+CREATE TABLE bookmark_subscriptions (
+    member TEXT NOT NULL,
+    outgoing INTEGER NOT NULL,
+    state BLOB NOT NULL,
+    PRIMARY KEY (member, outgoing)
+);
