@@ -1,5 +1,6 @@
 import os
 import time
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -140,11 +141,12 @@ def _run(study: "Study", jobs: int | None, scheduler: str | None, processes: boo
         raise UserError(f"Cannot make the folder {out}: {error.strerror}; name another with --out.") from None
     with progress_bar("Simulating") as progress:
         if processes:
-            results = iter(running.run_as_processes(runs, progress))
+            where = partial(running.run_as_processes, progress=progress)
         elif scheduler:
-            results = iter(running.run_on_cluster(runs, scheduler, progress))
+            where = partial(running.run_on_cluster, scheduler=scheduler, progress=progress)
         else:
-            results = iter(running.run_locally(runs, jobs, progress))
+            where = partial(running.run_locally, jobs=jobs, progress=progress)
+        results = iter(running.run_all(runs, where))
     return [Point(choice, each, [next(results) for _ in range(each.seeds)]) for choice, each in points]
 
 

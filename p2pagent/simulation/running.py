@@ -3,9 +3,10 @@
 import asyncio
 import multiprocessing
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, ProcessPoolExecutor, wait
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import msgspec
@@ -28,10 +29,24 @@ _CONNECT_SECONDS = 10
 _shares_done: Any = None  # in a local worker: an array, shared with the parent, with one element for each run
 
 
+def run_all(runs: Sequence[Scenario], where: Callable[[list[Scenario]], list[Result]]) -> list[Result]:
+    """`where` runs a list of parts. An experiment with `parts` and `joined` spreads one run over several cores."""
+    experiment = _experiment(runs[0])
+    if not hasattr(experiment, "parts"):
+        return where(list(runs))
+    split = [experiment.parts(each) for each in runs]
+    results = iter(where([part for parts in split for part in parts]))
+    return [experiment.joined([next(results) for _ in parts]) for parts in split]
+
+
+def _experiment(scenario: Scenario) -> ModuleType:
+    return import_module(f"{__package__}.{_MODULES[scenario.experiment]}")
+
+
 def run(scenario: Scenario, progress: Progress = lambda *_: None) -> Result:
     from threadpoolctl import threadpool_limits
 
-    experiment = import_module(f"{__package__}.{_MODULES[scenario.experiment]}")
+    experiment = _experiment(scenario)
     with threadpool_limits(1):  # the arrays are small, and sums must not depend on the number of cores
         result: Result = run_virtually(experiment.run(scenario, progress))
     return result

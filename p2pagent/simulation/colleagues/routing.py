@@ -1,8 +1,10 @@
 """The experiment `folders`: asking communities against asking everyone, while owners accept and reject."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
+
+import msgspec
 
 from p2pagent.folders.document import FolderPath
 from p2pagent.formats.bookmarks.tree import Entry, Tree
@@ -11,6 +13,7 @@ from p2pagent.simulation.colleagues.office import Office
 from p2pagent.simulation.results import Curves, Progress, Result, Steps, ratio
 from p2pagent.simulation.scenario import Scenario
 
+ARMS = ("community", "everyone")
 NEWCOMER = "newcomer"
 OWNERS_PER_CHANGE = 10  # one in so many changes an interest
 _FRESH_LINKS = 3  # in each of the newcomer's folders: no one else has them, and all with that topic want them
@@ -24,40 +27,43 @@ class _Events:
     changed: dict[str, tuple[FolderPath, set[str]]] = field(default_factory=dict)  # the folder, and what it now wants
 
 
+def parts(scenario: Scenario) -> list[Scenario]:
+    """Two runs, which draw the same owners, looks and events."""
+    return [msgspec.structs.replace(scenario, settings=scenario.settings | {"ask": ask}) for ask in ARMS]
+
+
+def joined(results: Sequence[Result]) -> Result:
+    ours, theirs = results
+    community, everyone = ours.figures["community"], theirs.figures["everyone"]
+    ratios = {name: ratio(community[name], everyone[name]) for name in community}
+    ours.figures = {"community": community, "everyone": everyone, "community / everyone": ratios} | ours.figures
+    ours.curves = [Curves(a.title, a.lines | b.lines) for a, b in zip(ours.curves, theirs.curves, strict=True)]
+    return ours
+
+
 async def run(scenario: Scenario, progress: Progress) -> Result:
-    result, steps = Result({}), Steps(progress, 2 * scenario.rounds)
-    history = {ask: await _arm(scenario, ask, result, steps) for ask in ("community", "everyone")}
-    ours, theirs = result.figures["community"], result.figures["everyone"]
-    result.figures["community / everyone"] = {name: ratio(ours[name], theirs[name]) for name in ours}
-    result.curves = [
-        Curves(f"{name.capitalize()} so far", {ask: [each[name] for each in rounds] for ask, rounds in history.items()})
-        for name in ("accepted", "messages")
-    ]
-    return result
-
-
-async def _arm(scenario: Scenario, ask: str, result: Result, step: Callable[[float], None]) -> list[dict[str, float]]:
-    """Both arms draw the same owners, looks and events."""
-    random = Random(scenario.seed)
+    """The panel asks as the scenario says, and all others ask their communities."""
+    random, steps, settings = Random(scenario.seed), Steps(progress, scenario.rounds), scenario.agent_settings
     owners, topics = owners_of(scenario, random)
-    panel, settings = list(owners)[: scenario.folders.panel], scenario.agent_settings
-    office = Office(owners, scenario, dict.fromkeys(panel, settings.updated({"ask": ask})))
+    panel, ask = list(owners)[: scenario.folders.panel], settings.personal.ask
+    office = Office(owners, parts(scenario)[0], dict.fromkeys(panel, settings))
     events, history = _Events(), []
     for number in range(1, scenario.rounds + 1):
         if topics and number == scenario.rounds // 3 + 2:
             events = await _stir(office, topics, scenario, random)
-        await office.round(number, step)
+        await office.round(number, steps)
         for name in office.agents:
             if random.random() < scenario.folders.attention and name not in office.network.away:
                 office.look(name)
         history.append(_counts(office, set(panel)))
-    result.figures[ask] = history[-1]
-    if ask == "community":
-        office.describe_in(result)
-        if events.awaiting:
-            result.figures |= _followed(office, events)
+    result = Result({ask: history[-1]} | (_followed(office, events) if events.awaiting else {}))
+    result.curves = [
+        Curves(f"{name.capitalize()} so far", {ask: [each[name] for each in history]})
+        for name in ("accepted", "messages")
+    ]
+    office.describe_in(result)
     await office.society.close()
-    return history
+    return result
 
 
 def _counts(office: Office, panel: set[str]) -> dict[str, float]:
