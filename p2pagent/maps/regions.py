@@ -27,7 +27,7 @@ def regions_of(sketch: Sketch) -> Regions:
         return Regions(np.arange(grid.size), sketch.labels)
     from sklearn.cluster import AgglomerativeClustering  # slow to import, and only pictures need it
 
-    vectors, count = unit(sketch.weights), min(MOST_REGIONS, round(1.2 * grid.size**0.5))
+    vectors, count = unit(sketch.weights), min(MOST_REGIONS, round(1.7 * grid.size**0.5))
     strengths, axes = np.linalg.eigh((vectors @ vectors.T).toarray())
     # Smoothing gives an empty cell its neighbours' topic.
     points = grid.smoothed(axes[:, -_DIMENSIONS:] * np.abs(strengths[-_DIMENSIONS:]) ** 0.5, 0.5)

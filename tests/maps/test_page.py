@@ -109,10 +109,17 @@ def test_the_picture_the_commands_and_bad_requests(north):
 
 
 def test_the_public_cannot_send_members_more_than_its_allowance(agents):
-    north, _ = pair(agents, map_questions_per_minute=3)
-    answers = [north.get(f"/v1/search?q=keel+honey&n={count}") for count in range(80, 100)]
-    assert 3 <= sum(not answer["unanswered"] for answer in answers) <= 6  # the minute may turn once
-    assert all(answer["results"] for answer in answers)
+    north, _ = pair(agents, map_questions_per_minute=9)
+
+    def forwarded(count, network):
+        url, headers = f"{north.address}/v1/search?q=keel+honey&n={count}", {"X-Forwarded-For": f"10.0.{network}.1"}
+        answer = json.loads(request(url, headers=headers)[2])
+        assert answer["results"]
+        return not answer["unanswered"]
+
+    # Each upper bound allows for the minute turning once.
+    assert 3 <= sum(forwarded(count, 0) for count in range(1, 20)) <= 6
+    assert 6 <= sum(forwarded(count, count) for count in range(20, 60)) <= 18
 
 
 def test_a_person_builds_a_map_on_the_owners_page_only(agents, page):

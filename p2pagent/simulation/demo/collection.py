@@ -59,7 +59,7 @@ _UNREAD = (
     ("glaciers and ice", ("moraines", "crevasses", "meltwater", "snowfall", "permafrost"), 2),
     ("volcanoes and rocks", ("basalt", "lava", "craters", "ash", "geysers"), 2),
 )
-_FORMS = ("{} and {}", "On {} and {}", "From {} to {}")
+_FORMS = ("{0}: {1} and {2}", "On {1} and {2} in {0}", "{0}, from {1} to {2}")
 
 
 class Paper(NamedTuple):
@@ -84,7 +84,7 @@ def _unread_papers() -> Iterator[Paper]:
     numbers = count(len(PAPERS) + 1)
     for topic, things, holder in _UNREAD:
         for at, pair in enumerate(permutations(things, 2)):
-            title = _FORMS[at % len(_FORMS)].format(*pair).capitalize()
+            title = _FORMS[at % len(_FORMS)].format(topic.split()[0], *pair).capitalize()
             yield Paper((holder + (at % 4 == 3)) % len(REPOSITORIES), f"/papers/{next(numbers)}", title, topic)
 
 

@@ -11,7 +11,6 @@ from aiohttp import web
 from p2pagent.errors import UserError
 from p2pagent.mapping.messages import MOST_RESULTS, PAGE_SIZE
 from p2pagent.mapping.reading import Reading, link_to
-from p2pagent.web.clients import Clients
 from p2pagent.web.maps.asking import PublicAsking
 from p2pagent.web.maps.drawing import TEMPLATES, as_svg
 from p2pagent.web.maps.scene import ALL, Scene, scene_of
@@ -28,10 +27,9 @@ _PAGE_HEADERS = {
 
 
 class MapRoutes:
-    def __init__(self, service: MapService, clients: Clients | None) -> None:
-        """With `clients`, for the public."""
-        self._service, self._clients = service, clients
-        self._asking = PublicAsking(service.agent.node, service.agent.settings.maps.map_questions_per_minute)
+    def __init__(self, service: MapService, public: bool) -> None:
+        self._service, self._public = service, public
+        self._asking = PublicAsking(service.agent.node, service.agent.settings)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -40,22 +38,22 @@ class MapRoutes:
             web.get("/v1/map", partial(self._explaining, self._cells)),
             web.get("/v1/search", partial(self._explaining, self._search)),
             *(web.get(path, self._asset) for path in _ASSETS),
-            *([] if self._clients else [web.post("/map", self._build)]),
+            *([] if self._public else [web.post("/map", self._build)]),
         ]
 
     async def _reading(self, request: web.Request) -> Reading:
-        reading = await self._service.reading(public=self._clients is not None)
+        reading = await self._service.reading(self._public)
         if not reading.names:
             raise _NoMap("There is no map here yet.")
-        if self._clients is None:
+        if not self._public:
             return reading
-        return replace(reading, asker=partial(self._asking.ask, partial(_charged, self._clients, request)))
+        return replace(reading, asker=partial(self._asking.ask, request))
 
     async def _scene(self, request: web.Request) -> Scene:
         return await scene_of(await self._reading(request), request.query, self._service.library.snapshot.shelf)
 
     async def _page(self, request: web.Request) -> web.Response:
-        shared = {"owner": self._clients is None, "embedded": bool(request.query.get("embed"))}
+        shared = {"owner": not self._public, "embedded": bool(request.query.get("embed"))}
         try:
             scene = await self._scene(request)
         except UserError as error:
@@ -68,7 +66,7 @@ class MapRoutes:
         )
 
     def _page_headers(self) -> dict[str, str]:
-        return _PAGE_HEADERS if self._clients else {}
+        return _PAGE_HEADERS if self._public else {}
 
     async def _picture(self, request: web.Request) -> web.Response:
         scene = await self._scene(request)
@@ -110,7 +108,7 @@ class MapRoutes:
             return self._json({"error": str(error)}, 404 if isinstance(error, _NoMap) else 400)
 
     def _json(self, value: object, status: int = 200) -> web.Response:
-        headers = {"Access-Control-Allow-Origin": "*", "X-Content-Type-Options": "nosniff"} if self._clients else {}
+        headers = {"Access-Control-Allow-Origin": "*", "X-Content-Type-Options": "nosniff"} if self._public else {}
         return web.Response(
             body=msgspec.json.encode(value), status=status, content_type="application/json", headers=headers
         )
@@ -135,12 +133,3 @@ class _NoMap(UserError):
 
 def _by_library(scene: Scene) -> bool:
     return scene.of is None and scene.parameters.get("colour") == "library"
-
-
-def _charged(clients: Clients, request: web.Request) -> bool:
-    try:
-        clients.check(request)
-    except web.HTTPTooManyRequests:
-        return False
-    clients.charge(request)
-    return True
