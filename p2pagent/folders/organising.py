@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from p2pagent.documents.text import Features
+from p2pagent.documents.text import Features, words
 from p2pagent.folders.document import Document
 from p2pagent.folders.summaries import keywords
 from p2pagent.folders.vectors import TINY, Floats, dots, lengths, pooling
@@ -16,8 +17,10 @@ SMALLEST_TOPIC = 3
 LEAST_COHESION = 0.1  # a link's similarity to the rest of its topic
 TOPICS_PER_ROOT = 1.2  # times the square root of the pile's size
 NEIGHBOURS = 8
-CLEAR_FIT = 0.3  # a link is called misfiled only if it fits another folder this well
-CLEAR_MARGIN = 2.0  # and this many times better than its own
+CLEAR_GAP = 0.15  # in the spectrum, after which there are no more topics
+PHRASE_BONUS = 1.5
+CLEAR_FIT = 0.2  # a link is called misfiled only if it fits another folder this well
+CLEAR_MARGIN = 4.0  # and this many times better than its own
 
 
 class Fits(NamedTuple):
@@ -56,7 +59,11 @@ def topics(vectors: Features) -> list[list[int]]:
     near = near + near.T
     reach = np.sqrt(near.sum(axis=1)) + TINY
     count = max(2, min(round(TOPICS_PER_ROOT * size**0.5), size // 5))
-    places = np.linalg.eigh(near / reach / reach[:, None])[1][:, -count:]
+    strengths, directions = np.linalg.eigh(near / reach / reach[:, None])
+    gaps = -np.diff(strengths[::-1])[1 : count + 2]
+    if gaps.max() >= CLEAR_GAP:
+        count = int(gaps.argmax()) + 2
+    places = directions[:, -count:]
     places /= np.linalg.norm(places, axis=1, keepdims=True) + TINY
     groups = fcluster(linkage(places, "ward"), count, "maxclust") - 1
     cohesive = fits(vectors, groups.tolist(), count).own >= LEAST_COHESION
@@ -65,13 +72,26 @@ def topics(vectors: Features) -> list[list[int]]:
 
 
 def labels(documents: Sequence[Document], groups: Sequence[Sequence[int]]) -> list[str]:
-    """For each group, the one or two words that most of it has and little else does."""
-    words = [keywords(document) for document in documents]
-    everywhere, found = Counter(word for each in words for word in each), []
+    """For each group, the one or two terms that most of it has and little else does."""
+    terms = [_terms(document) for document in documents]
+    everywhere, found = Counter(term for each in terms for term in each), []
     for rows in groups:
-        here = Counter(word for row in rows for word in words[row])
-        scores = Counter({word: count * count / everywhere[word] for word, count in here.items() if count > 1})
-        best = scores.most_common(6)
-        others = [w for w, score in best[1:] if score > best[0][1] * 0.6 and w[:4] != best[0][0][:4]]
-        found.append(", ".join([best[0][0], *others[:1]]).capitalize() if best else "")
+        here, scores = Counter(term for row in rows for term in terms[row]), {}
+        for term, count in here.items():
+            if count > 1:
+                scores[term] = count**2 / everywhere[term] * (PHRASE_BONUS if " " in term else 1)
+        best = sorted(scores, key=lambda term: -scores[term])[:8]
+        others = [term for term in best if scores[term] > scores[best[0]] * 0.7 and not _stems(term) & _stems(best[0])]
+        found.append(", ".join(best[:1] + others[:1]).capitalize())
     return found
+
+
+def _terms(document: Document) -> list[str]:
+    """Its keywords, and the pairs of them that stand side by side."""
+    single = keywords(document)
+    pairs = (pair for text in (document.title, document.description) for pair in pairwise(words(text)))
+    return single + list(dict.fromkeys(" ".join(pair) for pair in pairs if pair[0] in single and pair[1] in single))
+
+
+def _stems(term: str) -> set[str]:
+    return {word[:4] for word in term.split()}

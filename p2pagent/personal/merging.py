@@ -31,6 +31,7 @@ class Merge:
         self._held: dict[tuple[int, str], int] = {}  # where this merge has put links
         self._taken: set[int] = set()  # links that already stand for an entry
         self._present: set[int] = set()  # folders that the file has
+        self._crowded_out: dict[int, str] = {}  # folders that could not have their name
         self.counts = Counter[str]()
 
     def apply(self, tree: Tree) -> Reading:
@@ -49,6 +50,9 @@ class Merge:
         former = [each for each in (*self._before.folders, *self._before.former) if each.id not in self._present]
         if self._following:
             self._delete(gone, [each.id for each in self._before.folders if each.id not in self._present])
+        for folder, name in self._crowded_out.items():  # what had its name may have gone since
+            if (self._folders[folder].parent, name) not in self._named and self._folders[folder].kept:
+                self._put_folder(self._folders[folder], name=name)
         return Reading([ReadFolder(p, tree.marks.get(p, ""), ids[p]) for p in ids if p], links, former)
 
     def _merge_folders(self, tree: Tree) -> dict[FolderPath, int]:
@@ -68,13 +72,11 @@ class Merge:
             changes: dict[str, Any] = {"name": name} if name != old.path[-1] else {}
             if parent != old_ids.get(old.path[:-1]) and folder.id not in self._ancestry(parent):
                 changes["parent"] = parent
-            if changes or folder.id in returned or (folder.state == "void" and not self._following):
-                self.counts["renamed" if changes else "folders"] += bool(changes) or not folder.kept
+            if folder.id in returned:
+                changes["name"] = name
+            if changes or (folder.state == "void" and not self._following):
+                self.counts["renamed" if folder.kept else "folders"] += 1
                 self._put_folder(folder, **changes)
-        for path, old in matched.items():  # a name that was in the way may have been given up since
-            folder = self._folders[old.id]
-            if path[-1] not in (old.path[-1], folder.name) and (folder.parent, path[-1]) not in self._named:
-                self._put_folder(folder, name=path[-1])
         return ids
 
     def _ancestry(self, folder: int) -> list[int]:
@@ -90,6 +92,7 @@ class Merge:
         folder = self._edit.create(Folder, parent, self._free_name(parent, name))
         self._folders[folder.id], self._named[parent, folder.name] = folder, folder.id
         self.counts["folders"] += 1
+        self._crowded_out |= {folder.id: name} if folder.name != name else {}
         return folder.id
 
     def _put_folder(self, folder: Folder, **changes: Any) -> None:
@@ -97,7 +100,9 @@ class Merge:
         self._revive(parent)
         if folder.kept:
             del self._named[folder.parent, folder.name]
-        name = self._free_name(parent, changes.get("name", folder.name))
+        wanted = changes.get("name", folder.name)
+        if (name := self._free_name(parent, wanted)) != wanted:
+            self._crowded_out[folder.id] = wanted
         self._folders[folder.id] = self._edit.change(folder, state="kept", parent=parent, name=name)
         self._named[parent, name] = folder.id
 
@@ -173,7 +178,7 @@ class Merge:
             self.counts["known"] += 1
             self._taken.add(there)
             return there
-        just_saved = self._following and bool(self._before.links)  # which overrules an earlier decision here
+        just_saved = self._following  # which overrules an earlier decision here
         if not just_saved and collection.has_seen(key, folder):
             self.counts["removed"] += 1
             return 0

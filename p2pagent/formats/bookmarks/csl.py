@@ -70,7 +70,7 @@ def write(tree: Tree) -> str:
             f"item-{number}",
             "article-journal" if each.venue else "webpage" if each.url else "document",
             each.title or None,
-            [_Name(*name.split(", ", 1)) if ", " in name else _Name(literal=name) for name in each.authors],
+            [_Name(*name.split(", ", 1)) if name.find(", ") > 0 else _Name(literal=name) for name in each.authors],
             {"date-parts": [[int(each.date)]]} if each.date else None,
             each.venue,
             each.doi or None,

@@ -10,6 +10,7 @@ import msgspec
 
 from p2pagent.errors import UserError
 from p2pagent.folders.document import DEEPEST_FOLDER, LONGEST_NAME, Document, FolderPath, unused_path
+from p2pagent.formats.bookmarks.markup import xml_safe
 
 LARGEST_FILE = 256 << 20  # a hundred thousand bookmarks with their icons
 _LATEST_SECOND = 10**10  # some services count in milliseconds or microseconds
@@ -78,7 +79,7 @@ def folder_path(names: FolderPath) -> FolderPath:
     """Names as they are kept: on one line, not empty, and of bounded length."""
     if len(names) > DEEPEST_FOLDER:
         raise UserError(f"Folders are nested more than {DEEPEST_FOLDER} deep.")
-    return tuple(" ".join(name.split())[:LONGEST_NAME].rstrip() or "Untitled" for name in names)
+    return tuple(" ".join(xml_safe(name).split())[:LONGEST_NAME].rstrip() or "Untitled" for name in names)
 
 
 def split_keywords(text: str, separators: str = ",") -> tuple[str, ...]:

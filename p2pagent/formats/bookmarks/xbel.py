@@ -37,7 +37,7 @@ def read(text: str) -> Tree:
     try:
         walk(ElementTree.fromstring(text.lstrip()), ())
     except ElementTree.ParseError as error:
-        raise UserError(f"it is damaged or cut-off XBEL ({error})") from None
+        raise UserError(f"it is XBEL, but damaged or cut off ({error})") from None
     return tree
 
 
