@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-
 from typing import NamedTuple
 
 import numpy as np

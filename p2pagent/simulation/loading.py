@@ -102,7 +102,7 @@ def typed(text: str) -> Any:
 
 
 def _flat(table: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         if key in SECTIONS or key == "settings":
             if not isinstance(value, dict):

@@ -103,7 +103,7 @@ class Scenario(Struct, frozen=True):
     folders: Folders = Folders()
     faults: Faults = NO_FAULTS
     cheating: Cheating = Cheating()
-    settings: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+    settings: dict[str, Any] = {}
 
     @property
     def agent_settings(self) -> Settings:

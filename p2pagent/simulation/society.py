@@ -37,7 +37,7 @@ class Society(Generic[A]):
 
     def _start(self, name: str) -> None:
         before, settings = self.network.members.get(name), self._settings[name]
-        member = self.network.start(name, settings, before and before.node.database)
+        member = self.network.start(name, settings, before.node.database if before else None)
         self.agents[name], self.tasks[name] = self._make(member, settings), Tasks()
 
     def id_of(self, name: str) -> str:

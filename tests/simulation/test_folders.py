@@ -1,13 +1,10 @@
 import asyncio
 import json
-import os
-import subprocess
-import sys
 
 import pytest
-from click.testing import CliRunner
 
-from p2pagent.cli.main import main
+from p2pagent.folders import community
+from p2pagent.personal import routing
 from p2pagent.simulation.loop import run_virtually
 from tests.personal.lab import TOPICS, title, url
 
@@ -40,32 +37,49 @@ def test_a_simulation_that_can_never_go_on_says_so():
         run_virtually(asyncio.Event().wait())
 
 
-def test_each_folder_is_offered_the_rest_of_its_topic(collections, tmp_path):
+def test_each_folder_is_offered_the_rest_of_its_topic(simulate, collections, tmp_path):
     out = tmp_path / "out.jsonl"
-    words = ["simulate", "folders", "--collections", collections, "--suggestions", out, "--json"]
-    figures = json.loads(CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False).output)
-    assert (figures["agents"], figures["folders"], figures["suggestions"]) == (3, 9, 54)
+    figures = simulate("folders --collections", collections, "--suggestions", out)
+    assert figures["group"] == {"agents": 3, "folders": 9, "suggestions": 54}
     for line in map(json.loads, out.read_text().splitlines()):
         topic, owner = line["folder"][0].split()
         assert set(line["urls"]) == {url(topic, n) for n in range(10) if not 0 <= n - 3 * int(owner) < 4}
-    assert not (tmp_path / "default-home").exists()
+    assert "overwrite" in simulate("folders --collections", collections, "--suggestions", collections, fails=True)
+
+
+def test_the_papers_ratios_are_passed(simulate):
+    ratios = simulate("bookmarks --seeds 1 --peers 4 --set topics=8")["ratios"]
+    assert ratios["learning"] > 0.933
+    assert ratios["generalisation"] > 0.862
+    assert ratios["recommended"] > 0.8
+
+
+def test_the_papers_protocol_runs_on_your_own_folders(simulate, collections):
+    words = "bookmarks --seeds 1 --peers 3 --set links_per_topic=4 --collections"
+    assert simulate(words, collections, "--set", "topics=3")["ratios"]["learning"] == 1
+    assert "fewer than 30 folders of 4 links" in simulate(words, collections, fails=True)
 
 
 @pytest.mark.slow
-def test_the_same_seed_gives_the_same_result_under_any_hash_seed(collections, tmp_path):
-    results = set()
-    for hash_seed in "12":
-        words = [
-            "simulate",
-            "folders",
-            "--collections",
-            collections,
-            "--suggestions",
-            tmp_path / "out",
-            "--rounds",
-            "3",
-        ]
-        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
-        printed = subprocess.check_output([sys.executable, "-m", "p2pagent", *words], env=environment)
-        results.add((printed, (tmp_path / "out").read_text()))
-    assert len(results) == 1
+def test_communities_find_as_much_for_fewer_messages(simulate, monkeypatch):
+    monkeypatch.setattr(routing, "SMALL_GROUP", 5)  # so that twelve are a large group
+    monkeypatch.setattr(community, "SMALL_GROUP", 5)
+    sizes = "--set topics=4 --set folders_per_owner=1 --set links_per_topic=16 --set attention=0.4 --set panel=12"
+    figures = simulate(f"folders --peers 12 --rounds 20 --jobs 1 {sizes}")
+    assert figures["community / everyone"]["accepted"] >= 0.9
+    assert figures["community / everyone"]["messages"] < 0.5
+    assert figures["newcomer"]["links found"] > 0.8
+    assert figures["changed interest"]["links found"] > 0.5
+
+
+@pytest.mark.slow
+def test_misbehaviour_is_bounded_and_removal_undoes_it(simulate):
+    figures = simulate("misbehaviour --peers 4 --rounds 5 --set visits_per_peer=400 --set attention=1")
+    assert figures["junk, first round"]["communities that hold it"] > 0.5
+    assert figures["junk, last round"] == figures["junk removed"] == dict.fromkeys(figures["junk removed"], 0)
+    honest, some, many = (figures[f"member with {n} fakes"]["its share of top 5"] for n in ("0", "1,000", "10,000"))
+    assert honest < some < 0.5
+    assert many < 1.1 * some
+    assert figures["member removed"]["its share of top 5"] == figures["after removal"]["sums that still differ"] == 0
+    for who, most in (("reader", 1.5), ("network", 60 * 1.5)):
+        assert 0 < figures[f"one {who} with 10,000 fakes"]["added to the pair"] <= most

@@ -22,7 +22,7 @@ from p2pagent.simulation.demo.agents import free_port
 from p2pagent.simulation.libraries.comparing import compared, described, quality
 from p2pagent.simulation.libraries.federation import site_name, token_of
 from p2pagent.simulation.libraries.workload import Report, Workload, workload_of
-from p2pagent.simulation.results import Progress, Result, Steps
+from p2pagent.simulation.results import Figures, Progress, Result, Steps
 from p2pagent.simulation.scenario import NO_FAULTS, Scenario
 from p2pagent.storage.database import Database
 from p2pagent.storage.home import Home
@@ -47,7 +47,7 @@ def check(scenario: Scenario) -> None:
 
 async def run(scenario: Scenario, progress: Progress) -> Result:
     workload, arms = workload_of(scenario), dict.fromkeys(scenario.reading.compare)
-    figures, steps = {}, Steps(progress, len(arms) * (scenario.rounds + 2))
+    figures, steps = Figures(), Steps(progress, len(arms) * (scenario.rounds + 2))
     for arm in arms:
         own = workload.arranged(arm)
         async with AsyncExitStack() as stack:
