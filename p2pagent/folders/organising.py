@@ -37,7 +37,7 @@ def fits(vectors: Features, groups: Sequence[int], count: int) -> Fits:
     products /= sizes + TINY
     products[rows, groups] = -1
     products[:, np.bincount(groups, minlength=count) < SMALLEST_TOPIC] = -1
-    return Fits(own, products.max(axis=1), products.argmax(axis=1).tolist())
+    return Fits(own.astype(np.float32), products.max(axis=1), products.argmax(axis=1).tolist())
 
 
 def misfiled(found: Fits) -> list[int]:

@@ -111,9 +111,9 @@ class Prototypes:
             self.remove(rows[1 - own > self.radii[self.zones[rows]]].tolist(), to=ATYPICAL)
 
     def _zone_dots(self, vectors: Features) -> Floats:
-        if vectors.shape[0] == 1:  # cheaper than adding the zones up first
-            each = dots(vectors, self.examples)[0]
-            return np.asarray(pooling(self.zones, len(self.folders)) @ each, np.float32)[None]
+        if vectors.shape[0] == 1 or len(self.zones) <= _BATCH:  # cheaper than adding the zones up first
+            each = dots(vectors, self.examples)
+            return np.asarray(pooling(self.zones, len(self.folders)) @ each.T, np.float32).T
         return dots(vectors, self._sums())
 
     def _sums(self) -> Features:

@@ -22,7 +22,7 @@ NAME_SHARE = 0.3  # of a folder's name in its centre, against 1 for its document
 # What each kind of likeness between two folders is worth, against 1 for a document's own fit.
 OVERLAP, CONTENT, NAME, CORRELATION, READERS = 1.0, 0.7, 0.1, 0.05, 0.3
 BASE_LIKENESS = 0.04  # of two owners with no document in common
-LEAST_EVIDENCE = 0.1  # below this, a suggestion would be a guess
+LEAST_EVIDENCE = 0.1  # from the document or from its folders; with less, a suggestion would be a guess
 
 
 class Local(NamedTuple):
@@ -66,7 +66,7 @@ def rank(
     fit *= fit / (fit.max(axis=1, keepdims=True) + TINY)
     holds = table.holds[len(local) :].T.tocsr()
     scores = fit * np.sqrt(holds @ weight) + holds @ (likeness * weight)
-    scores[fit + holds @ likeness < LEAST_EVIDENCE] = 0
+    scores[np.maximum(fit, holds @ likeness) < LEAST_EVIDENCE] = 0
     scores[[key in barred for key in table.keys]] = 0
     scores[table.holds[: len(local)].indices] = 0
     table.discount_unwanted(scores)

@@ -76,7 +76,7 @@ class Space:
         if meanings is None:
             return wording
         dense = csr_array(meanings - self._common_meaning)
-        dense.resize(wording.shape)
+        dense = csr_array((dense.data, dense.indices, dense.indptr), shape=wording.shape)
         return unit(wording * (1 - MEANING_SHARE) ** 0.5 + unit(dense, MEANING_SHARE**0.5))
 
     def _content(self, documents: Sequence[Document]) -> list[tuple[Features, float]]:
@@ -120,6 +120,12 @@ def dots(first: Features, second: Features) -> Floats:
         return np.asarray(second @ first.toarray()[0], np.float32)[None]
     if second.nnz > first.nnz:  # the second is transposed, which costs more than the product
         return dots(second, first).T
+    if first.nnz < _WORTH_SPLITTING:  # renumbering so few columns costs less than transposing all
+        _, columns = np.unique(np.concatenate([first.indices, second.indices]), return_inverse=True)
+        first, second = (
+            csr_array((rows.data, own, rows.indptr), shape=(rows.shape[0], len(columns) + 1))
+            for rows, own in zip((first, second), np.split(columns.astype(np.int32), [first.nnz]), strict=True)
+        )
     if second.nnz < _WORTH_SPLITTING:
         return np.asarray((first @ second.T).toarray(), np.float32)
     # A few common columns make most of the work, and go faster as dense arrays.

@@ -97,7 +97,8 @@ class PersonalAgent:
         run, peer = self.node.world.run, plan.peer
         if peer.card.address:
             problem = await self.asking.contact(plan)
-            if problem and await run(self.membership.mailboxes.is_away, peer) and await self.posting.subscribe(peer):
+            is_away = problem is not None and await run(self.membership.mailboxes.is_away, peer)
+            if is_away and await self.posting.subscribe(peer):
                 return f"{problem}; its folders will come through a mailbox"
             return problem
         problem = None if await self.posting.subscribe(peer) else "it has no open port, and no member took its mail"

@@ -5,7 +5,7 @@ from collections import Counter
 import msgspec
 
 from p2pagent.folders.community import SIMILAR_CASE
-from p2pagent.folders.correlation import correlations
+from p2pagent.folders.correlation import Correlation, correlations
 from p2pagent.folders.document import Document, name_document, path_text
 from p2pagent.folders.summaries import jaccard
 from p2pagent.network.wire import encode
@@ -40,6 +40,7 @@ class Answering:
     def __init__(self, node: Node, views: Views, models: Models, journal: Journal, settings: Personal) -> None:
         self._node, self._views, self._models, self._journal, self._settings = node, views, models, journal, settings
         self._store = ExchangeStore(node.database)
+        self._last_correlated: dict[str, tuple[bytes, list[list[Correlation]]]] = {}
         node.handle(m.AskFolders, self._match_folders)
         node.handle(m.Fetch, self._send_pages)
         node.handle(m.AddLink, self._add_link)
@@ -66,12 +67,8 @@ class Answering:
         self._store.save_follower(peer.id, encode(follower))
         if not view.folders:
             return m.Answers((m.Answer(),) * len(request.questions))
-        # An empty folder is asked about by its name.
-        asked: list[tuple[Document, ...]] = [q.documents or (name_document(q.path),) for q in request.questions]
-        placements = iter(self._models.of(view).sort([document for each in asked for document in each]))
         answers = []
-        for question, documents in zip(request.questions, asked, strict=True):
-            found = correlations([next(placements) for _ in documents], self._settings.least_correlation)
+        for question, found in zip(request.questions, self._correlated(peer, view, request), strict=True):
             matches = []
             for folder, degree, fit in found[: m.MOST_MATCHES]:
                 matches.append(m.Match(view.folders[folder].path, round(degree, 3), min(1.0, round(fit, 3))))
@@ -84,6 +81,18 @@ class Answering:
         for path in dict.fromkeys(match.path for answer in answers for match in answer.matches):
             self._store.note_sent(peer.id, "name", path, self._node.world.clock(), ())
         return m.Answers(tuple(answers))
+
+    def _correlated(self, peer: Peer, view: View, request: m.AskFolders) -> list[list[Correlation]]:
+        """A member who repeats its last questions costs no more classifying, until the view changes."""
+        key = m.digest([view.name, view.revision, request])
+        if (last := self._last_correlated.get(peer.id)) and last[0] == key:
+            return last[1]
+        # An empty folder is asked about by its name.
+        asked: list[tuple[Document, ...]] = [q.documents or (name_document(q.path),) for q in request.questions]
+        placements = iter(self._models.of(view).sort([document for each in asked for document in each]))
+        found = [correlations([next(placements) for _ in each], self._settings.least_correlation) for each in asked]
+        self._last_correlated[peer.id] = key, found
+        return found
 
     def _send_pages(self, peer: Peer, fetch: m.Fetch) -> m.Pages:
         view, follower, have = self._views.of(peer.id), self._follower(peer.id), set(fetch.have)

@@ -56,7 +56,8 @@ class Merge:
         return Reading([ReadFolder(p, tree.marks.get(p, ""), ids[p]) for p in ids if p], links, former)
 
     def _merge_folders(self, tree: Tree) -> dict[FolderPath, int]:
-        matched, ids = match_folders(self._before, tree), {(): self._top}
+        matched = match_folders(self._before, tree)
+        ids: dict[FolderPath, int] = {(): self._top}
         old_ids = {(): self._top} | {each.path: each.id for each in (*self._before.former, *self._before.folders)}
         returned = {each.id for each in self._before.former}
         self._present = {self._top, *(each.id for each in matched.values())}

@@ -36,7 +36,7 @@ async def fetch_pages(
     allow_private: bool,
     progress: Callable[[float, float], None],
 ) -> Fetched:
-    run, problems, done = agent.node.world.run, {}, 0
+    run, problems, done = agent.node.world.run, dict[str, str](), 0
     wanted = await run(_unread, agent, folders, again)
 
     async def read(key: str, address: str, into: dict[str, Document]) -> None:

@@ -8,7 +8,7 @@ import msgspec
 
 from p2pagent.documents.urls import url_key
 from p2pagent.errors import UserError
-from p2pagent.folders.community import trust
+from p2pagent.folders.community import shunned, trust
 from p2pagent.folders.document import Document, FolderPath, path_text
 from p2pagent.formats.bookmarks.tree import folder_path
 from p2pagent.network.wire import encode
@@ -72,6 +72,8 @@ class Suggesting:
                 return None
             live, cases, topics = set(pages), judged_cases(collection), collection.topics()
             wanted = {None, *topics}
+            junk = shunned(cases.values())
+            live = {(member, page) for member, page in live if member not in junk}
             held = [x for x in self._mirror.pages() if (x.member, x.digest) in live and x.about in wanted]
         from p2pagent.folders.ranking import Local, Remote, rank  # loads numpy, which most commands do without
 

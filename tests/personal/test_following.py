@@ -93,7 +93,8 @@ def test_an_accepted_suggestion_is_no_deletion_and_no_duplicate(lab, cy, save):
 
 WHOLE = chrome({"Bees": links("bees", *range(20))})
 LINES = lines({"Bees": ("bees", range(6))})
-BIB = "@misc{a, url={https://a.example}, groups={B}}\n@Comment{jabref-meta: grouping:\n1 StaticGroup:A;\n2 StaticGroup:B;}"
+BIB = "@misc{a, url={https://a.example}, groups={B}}\n"
+BIB += "@Comment{jabref-meta: grouping:\n1 StaticGroup:A;\n2 StaticGroup:B;}"
 
 
 @pytest.mark.parametrize(

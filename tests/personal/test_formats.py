@@ -30,7 +30,8 @@ FIREFOX = json.dumps(
 PLACES = f"""BEGIN TRANSACTION;
 CREATE TABLE moz_places (id, url); CREATE TABLE moz_bookmarks (id, type, fk, parent, position, title, dateAdded, guid);
 INSERT INTO moz_places VALUES (1, '{URL}'), (2, 'https://history.example');
-INSERT INTO moz_bookmarks VALUES (1, 2, NULL, 0, 0, '', 0, 'root________'), (2, 2, NULL, 1, 0, 'tags', 0, 'tags________'),
+INSERT INTO moz_bookmarks VALUES
+(1, 2, NULL, 0, 0, '', 0, 'root________'), (2, 2, NULL, 1, 0, 'tags', 0, 'tags________'),
 (3, 2, NULL, 2, 0, 'Ice', 0, 'a'), (4, 1, 1, 3, 0, NULL, 0, 'b'), (5, 1, 1, 99, 0, 'Ærø', 1700000000000000, 'c');
 COMMIT;"""
 LEAF = {"WebBookmarkType": "WebBookmarkTypeLeaf", "URLString": URL, "URIDictionary": {"title": "Ærø"}}

@@ -25,10 +25,10 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str) -> Tree:
-    import bibtexparser
     from bibtexparser import model
+    from bibtexparser.entrypoint import parse_string
 
-    library, tree = bibtexparser.parse_string(text), Tree(open_ended=True)
+    library, tree = parse_string(text), Tree(open_ended=True)
     groups = jabref.Groups(tree, [each.comment for each in library.comments])
     references = []
     for block in library.blocks:

@@ -28,7 +28,8 @@ class Groups:
         above: list[FolderPath] = [()]
         for line in _parts(text):
             if (group := _GROUP.match(line)) and (level := int(group[1])):
-                kind, (name, *more) = group[2], [*_parts(group[3]), "", "", "", "", ""]
+                kind, parts = group[2], _parts(group[3]) + [""] * 6
+                name, more = parts[0], parts[1:]
                 true_name = next((unquote(x.removeprefix(_TRUE_NAME)) for x in more if x.startswith(_TRUE_NAME)), name)
                 path = tree.add_folder(above[:level][-1], true_name, name)
                 above[level:] = [path]

@@ -97,6 +97,10 @@ class ExchangeStore:
     def agenda(self) -> dict[str, Appointment]:
         return {member: Appointment(*rest) for member, *rest in self._db.rows("SELECT * FROM bookmark_agenda")}
 
+    def appointment(self, member: str) -> Appointment:
+        rows = self._db.rows("SELECT due, notices FROM bookmark_agenda WHERE member = ?", member)
+        return Appointment(*rows[0]) if rows else Appointment()
+
     def appoint(self, member: str, appointment: Appointment) -> None:
         self._db.execute("INSERT OR REPLACE INTO bookmark_agenda VALUES (?, ?, ?)", member, *appointment)
 
