@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
-from p2pagent.simulation.loading import built_in, load
+from p2pagent.settings.text import toml_value
+from p2pagent.simulation.loading import KEYS, built_in, load
 from p2pagent.simulation.summary import estimate
 
 
@@ -60,3 +63,8 @@ def test_sweeps_make_a_grid_and_a_set_key_leaves_it():
 def test_intervals_are_students():
     assert estimate([1, 2, 3]).margin == pytest.approx(4.303 / 3**0.5, rel=1e-3)
     assert estimate([1]).margin is None
+
+
+def test_every_key_is_documented_with_its_default():
+    manual = (Path(__file__).parents[2] / "docs" / "simulations.md").read_text()
+    assert [key for key, field in KEYS.items() if f"| `{key}` | `{toml_value(field.default)}` |" not in manual] == []

@@ -5,13 +5,12 @@ import numpy as np
 from p2pagent.associations.arrays import Ints, changes, rank_in_run
 from p2pagent.documents.visits import Batch, stable_reader
 from p2pagent.settings.section import DAY
-from p2pagent.simulation.network import EPOCH
 from p2pagent.simulation.scenario import Reading
 
 MEAN_TRAIL = 5
 LINKS, LINKS_ABROAD = 12, 2  # of each document
 WANDERING = 0.15  # the share of moves within a collection that follow no link
-DAYS = 30
+FIRST_TIME, DAYS = 1_700_000_000, 30  # in the past on every real clock
 
 
 def made_up(reading: Reading, peers: int, random: np.random.Generator) -> tuple[Batch, Ints]:
@@ -38,7 +37,7 @@ def made_up(reading: Reading, peers: int, random: np.random.Generator) -> tuple[
     reader = np.arange(total).repeat(random.geometric(1 / MEAN_TRAIL, total))[:total]
     step = rank_in_run(changes(reader))
     document = random.integers(peers, size=total) * size + zipf(size, total)
-    time = EPOCH - DAY * (1 + DAYS * random.random(total))
+    time = FIRST_TIME + DAY * DAYS * random.random(total)
     for number in range(1, int(step.max()) + 1):
         at = np.flatnonzero(step == number)
         before, moves = document[at - 1], len(at)
