@@ -63,7 +63,7 @@ class Chart:
 
     def glow(self, question: AskSearch) -> Floats:
         """For each cell, how well its documents match. A few good matches outshine many poor ones."""
-        return np.sqrt(np.bincount(self.layout.cells, self._scores(question) ** 6, self.layout.grid.size))
+        return np.bincount(self.layout.cells, self._scores(question) ** 6, self.layout.grid.size).astype(float)
 
     def _scores(self, question: AskSearch) -> Floats:
         return self.layout.index.scores(Query(question.terms, question.length))
