@@ -38,13 +38,13 @@ class Directives:
             content.seek(0)
             while content.tell() < position and (line := content.readline(BLOCK_BYTES)):
                 if line.removeprefix(BOM_UTF8).startswith(FIELDS):
-                    directives.complete(line)
+                    directives._latest = line.removeprefix(BOM_UTF8)
         return directives
 
     def complete(self, block: bytes) -> bytes:
         block = self._latest + block.removeprefix(BOM_UTF8)
-        if block.startswith(b"#") and (found := re.findall(rb"\n(#Fields:.*\n)", b"\n" + block)):
-            self._latest = found[-1]
+        if block.startswith(b"#") and (found := re.findall(rb"\n(#Fields:.*)", b"\n" + block)):
+            self._latest = found[-1] + b"\n"
         return block
 
 
