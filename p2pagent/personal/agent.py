@@ -89,7 +89,7 @@ class PersonalAgent:
         await run(self.announce)
         plans = await run(partial(self.agenda.plans, at_once=at_once))
         _, *problems = await asyncio.gather(self.membership.flush(), *map(self.contact, plans))
-        await self.posting.send_changes()
+        await self.posting.send_changes(at_once)
         return {plan.peer.id: problem for plan, problem in zip(plans, problems, strict=True)}
 
     async def contact(self, plan: Plan) -> str | None:

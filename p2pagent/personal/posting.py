@@ -17,10 +17,11 @@ from p2pagent.personal import messages as m
 from p2pagent.personal.mirror import Mirror
 from p2pagent.personal.views import Views
 from p2pagent.settings.personal import Personal
-from p2pagent.settings.section import DAY
+from p2pagent.settings.section import DAY, MINUTE
 from p2pagent.storage.personal.exchange import ExchangeStore
 
 RENEWAL = DAY  # a subscription says again what is held, which mends any loss
+RETRY = 2 * MINUTE  # after no one took a parcel
 
 
 class _Incoming(Struct):
@@ -49,6 +50,7 @@ class Posting:
         self._node = node = membership.node
         self._mailboxes, self._views, self._mirror, self._settings = membership.mailboxes, views, mirror, settings
         self._store = ExchangeStore(node.database)
+        self._retry_at: dict[str, float] = {}
         node.handle(m.Subscribe, self._take_subscription)
         node.handle(m.PostedPages, self._take_pages)
 
@@ -102,10 +104,15 @@ class Posting:
     def _take_subscription(self, peer: Peer, subscribe: m.Subscribe) -> None:
         self._save(peer.id, _Outgoing(subscribe, self._node.world.clock() + LONGEST_LIFE))
 
-    async def send_changes(self) -> None:
-        run = self._node.world.run
+    async def send_changes(self, at_once: bool = False) -> None:
+        run, clock = self._node.world.run, self._node.world.clock
         for member in await run(self._store.subscribers):
-            while (parcel := await run(self._parcel, member)) and await self._mailboxes.send(parcel.to, parcel.pages):
+            if not at_once and self._retry_at.get(member, 0) > clock():
+                continue
+            while parcel := await run(self._parcel, member):
+                if not await self._mailboxes.send(parcel.to, parcel.pages):
+                    self._retry_at[member] = clock() + RETRY
+                    break
                 await run(self._note_sent, parcel)
 
     def _parcel(self, member: str) -> _Parcel | None:

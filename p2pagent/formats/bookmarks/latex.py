@@ -1,10 +1,12 @@
 """Between plain text and the LaTeX in a BibTeX field."""
 
 import re
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
 _MARKUP = re.compile(r"[\\$~]")
+_WORD = re.compile(r"(?:\\[a-zA-Z]+ *|\\.|\$[^$]*\$|\{(?:[^{}]|\{[^{}]*\})*+\}|\S)++")  # with its formulas and groups
 _LITERAL = re.compile(r"(?<!\\)([%&#])")  # people leave these unescaped, and mean them
 _ESCAPES = {ord(sign): f"\\{sign}" for sign in "%&#$_"} | {
     ord("\\"): r"\textbackslash{}",
@@ -22,13 +24,20 @@ def _converter() -> Any:
     return LatexNodes2Text()
 
 
-@lru_cache(maxsize=1 << 12)  # authors and journals repeat
 def plain(latex: str) -> str:
-    if _MARKUP.search(latex):  # the parser takes a millisecond a field
-        try:
+    """The parser is slow, so it gets only the words that need it."""
+    return _WORD.sub(lambda word: _plain_word(word[0]), latex) if _MARKUP.search(latex) else _unbraced(latex)
+
+
+@lru_cache(maxsize=1 << 14)  # names and formulas repeat
+def _plain_word(latex: str) -> str:
+    if _MARKUP.search(latex):
+        with suppress(LookupError, AttributeError, TypeError, ValueError):  # a macro without its arguments
             return str(_converter().latex_to_text(_LITERAL.sub(r"\\\1", latex)))
-        except (LookupError, AttributeError, TypeError, ValueError):  # a macro without its arguments
-            pass
+    return _unbraced(latex)
+
+
+def _unbraced(latex: str) -> str:
     return latex.replace("{", "").replace("}", "")
 
 
