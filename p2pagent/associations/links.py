@@ -19,6 +19,8 @@ from p2pagent.associations.evidence import Evidence, Pairs
 from p2pagent.settings.library import Ranking
 
 POPULAR_COUNT = 200  # enough to fill the longest list after a trail's own documents are taken out
+_FEWEST_TO_FIT = 10  # local rows, from which to judge what peers' rows lack
+_UNEARNED_SHARE, _UNEARNED_SUM = 0.02, 1.0  # what a peer may add to a row whose readers never went there
 _TREND_PRIOR = 0.5  # recent visits that every document is credited with
 
 
@@ -79,6 +81,9 @@ def links_from(evidence: Evidence, pairs: Iterable[Pairs], listed: Flags, rankin
         shown.append((block.source[at], block.target[at], np.copysign(strength[at], summed[at])))
 
     popularity = cap.popularity
+    if cap.has_peers:
+        shown_totals = sum((totals_by(source, np.abs(signed), count) for source, _, signed in shown), np.zeros(count))
+        row_totals = _with_unpublished(row_totals, shown_totals, evidence.owner == 0)
     row_scale = _inverse_power(row_totals, ranking.row_power)
     column_scale = (
         _inverse_power(column_totals, ranking.column_power) * (popularity + _TREND_PRIOR) ** ranking.trend_power
@@ -93,6 +98,16 @@ def links_from(evidence: Evidence, pairs: Iterable[Pairs], listed: Flags, rankin
     return Links(np.bincount(source, minlength=count), target.astype(np.int32), weight, popular, shares)
 
 
+def _with_unpublished(totals: Floats, shown: Floats, local: Flags) -> Floats:
+    """A peer's row lacks its pairs with too few readers, and would outweigh ours. Ours tell how much is missing."""
+    sample = local & (shown > 0)
+    if np.count_nonzero(sample) < _FEWEST_TO_FIT:
+        return totals
+    terms = np.column_stack([np.ones(np.count_nonzero(sample)), shown[sample]])
+    (base, slope), *_ = np.linalg.lstsq(terms, totals[sample])
+    return np.where(local, totals, np.maximum(totals, base + slope * shown))
+
+
 def _inverse_power(totals: Floats, power: float) -> Floats:
     return np.where(totals > 0, totals, 1) ** -power
 
@@ -102,12 +117,13 @@ class _PeerCap:
 
     def __init__(self, evidence: Evidence, cap: float) -> None:
         self._owner, local = evidence.owner, evidence.owner == 0
-        self._applies = bool(cap) and not local[1:].all()
+        self.has_peers = not local[1:].all()
+        self._applies = bool(cap) and self.has_peers
         self.popularity = evidence.popularity
         if self._applies:
             ceiling = cap * (evidence.totals[local].max(initial=0) + 1)
             self._shrink = np.where(local, 1, ceiling / np.maximum(evidence.totals, ceiling))
-            self._allowed = cap * (evidence.totals * self._shrink + 1)
+            self._cap, self._unearned = cap, _UNEARNED_SHARE * evidence.totals * self._shrink + _UNEARNED_SUM
             self.popularity = np.minimum(evidence.popularity, evidence.popularity[local].max(initial=1))
 
     def held(self, pairs: Pairs) -> tuple[Floats, Floats]:
@@ -118,6 +134,7 @@ class _PeerCap:
         peer = self._owner[pairs.target]
         foreign = np.flatnonzero((peer != 0) & (peer != self._owner[pairs.source]))
         _, group = np.unique(pairs.source[foreign].astype(np.int64) << 32 | peer[foreign], return_inverse=True)
-        allowed = self._allowed[pairs.source[foreign]]
+        earned = totals_by(group, np.abs(forward[foreign]), 0)[group]  # what this row's readers did go on to there
+        allowed = self._cap * (earned + self._unearned[pairs.source[foreign]])
         backward[foreign] *= allowed / np.maximum(totals_by(group, np.abs(backward[foreign]), 0)[group], allowed)
         return forward, backward

@@ -125,5 +125,9 @@ class Ranking(Section, frozen=True):
     ] = 0.0
     peer_cap: Annotated[
         float,
-        Meta(ge=0, description="What one peer's rows may add to a row here, as a multiple of its own sum. 0: no cap."),
+        Meta(
+            ge=0,
+            description="What one peer's rows may add to a row here, as a multiple of what that row's readers "
+            "went on to at that peer. 0: no cap.",
+        ),
     ] = 2.0
