@@ -37,7 +37,7 @@ class Agenda:
         node.handle(m.Changed, self._take_notice)
 
     def hasten(self, member: str, notices: int = 0) -> None:
-        before = self._store.agenda().get(member, Appointment())
+        before = self._store.appointment(member)
         soonest = self._contacted.get(member, -SHORTEST_PAUSE) + SHORTEST_PAUSE
         self._store.appoint(member, Appointment(min(before.due, soonest), before.notices + notices))
 
@@ -96,7 +96,7 @@ class Agenda:
         member, now = plan.peer.id, self._node.world.clock()
         self._contacted[member] = now
         with self._node.database.transaction():
-            notices = self._store.agenda().get(member, Appointment()).notices
+            notices = self._store.appointment(member).notices
             if problem:
                 retry_at = self._node.store.contact(member).retry_at
                 was_away = retry_at > now - MINUTE  # otherwise it answered, and would only answer the same again
