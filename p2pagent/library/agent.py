@@ -85,7 +85,7 @@ class LibraryAgent:
                 self._namesakes.note_views(batch, visits, reader)
             else:
                 known |= self._namesakes.seen_by_beacon(batch, visits, reader, now) & ~repeated
-            capped = self._network_cap.exceeded(visits, reader, batch.readers, ~known & ~repeated)
+            capped = self._network_cap.exceeded(visits, reader, batch.readers, readers.keys, ~known & ~repeated)
             new = ~(known | repeated | capped)
             fates.update(
                 {Fate.DOUBLE_CLICK: int(repeated.sum()), Fate.KNOWN: int(known.sum()), Fate.CAPPED: int(capped.sum())}

@@ -15,6 +15,7 @@ from p2pagent.storage.database import Database
 from p2pagent.storage.ledger import Fingerprints, LedgerStore
 
 _DAILY_BITS = np.uint64(16)
+_READER_BITS = np.uint64(24)  # of an account: enough that a newcomer does not pass for a reader who was let through
 
 
 class Ledger:
@@ -64,7 +65,7 @@ class NetworkCap:
         self._accounts = np.zeros(0, np.uint64)  # one element per visit let through
         self._hours = np.zeros(0, np.int64)
 
-    def exceeded(self, visits: NDArray[Any], reader: Ints, names: list[str], candidates: Flags) -> Flags:
+    def exceeded(self, visits: NDArray[Any], reader: Ints, names: list[str], keys: Ints, candidates: Flags) -> Flags:
         over = np.zeros(len(visits), bool)
         if not self._cap:
             return over
@@ -77,13 +78,13 @@ class NetworkCap:
             return over
         hour = hour[counted]
         # A reader who reloads a page all day must not use up the allowance of everyone on the same network.
-        accounts = mixed(network, visits["document"][counted], hour) << np.uint64(8)
-        accounts = np.concatenate([self._accounts, accounts | visits["mark"][counted]])
+        accounts = mixed(network, visits["document"][counted], hour) << _READER_BITS
+        accounts = np.concatenate([self._accounts, accounts | mixed(keys[reader[counted]]) >> (64 - _READER_BITS)])
         hours = np.concatenate([self._hours, hour])
         distinct, first, inverse = np.unique(accounts, return_index=True, return_inverse=True)
-        by_arrival = np.lexsort((first, distinct >> np.uint64(8)))
+        by_arrival = np.lexsort((first, distinct >> _READER_BITS))
         rank = np.empty(len(distinct), np.intp)
-        rank[by_arrival] = rank_in_run(changes(distinct >> np.uint64(8)))
+        rank[by_arrival] = rank_in_run(changes(distinct >> _READER_BITS))
         over[counted] = rank[inverse[len(self._accounts) :]] >= self._cap
         remembered = np.sort(first[(rank < self._cap) & (hours[first] >= hour.max() - 1)])
         self._accounts, self._hours = accounts[remembered], hours[remembered]

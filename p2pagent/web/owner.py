@@ -26,6 +26,11 @@ def owner_token(database: Database) -> str:
         return str(database.fact("owner_token"))
 
 
+def feed_key(token: str) -> str:
+    """Opens only Atom feeds. Feed readers keep no cookies, and should not hold the token."""
+    return hmac.new(token.encode(), b"feeds", "sha256").hexdigest()[:32]
+
+
 def owner_application(token: str, agent_id: str) -> web.Application:
     async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
         response.headers.update(_HEADERS)
@@ -38,8 +43,12 @@ def owner_application(token: str, agent_id: str) -> web.Application:
 
 
 def _guard(token: str, cookie: str) -> Middleware:
-    def is_token(offered: str) -> bool:
-        return hmac.compare_digest(offered.encode(errors="replace"), token.encode())
+    def is_token(offered: str, secret: str = token) -> bool:
+        return hmac.compare_digest(offered.encode(errors="replace"), secret.encode())
+
+    def reads_a_feed(request: web.Request) -> bool:
+        is_feed = request.method == "GET" and request.path.endswith(".atom")
+        return is_feed and is_token(request.query.get("key", ""), feed_key(token))
 
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -53,7 +62,7 @@ def _guard(token: str, cookie: str) -> Middleware:
             redirect.set_cookie(cookie, token, httponly=True, samesite="Lax", max_age=365 * 86400)
             raise redirect
         bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        if not (is_token(bearer) or is_token(request.cookies.get(cookie, ""))):
+        if not (is_token(bearer) or is_token(request.cookies.get(cookie, "")) or reads_a_feed(request)):
             raise web.HTTPUnauthorized(text="Open the link that `p2pagent serve` printed, or send its token.")
         try:
             return await handler(request)

@@ -6,6 +6,7 @@ from p2pagent import Library, UserError
 from p2pagent.logs import blocks, sources
 from tests.support.logs import line, trails
 from tests.support.network import dump, sums_of
+from tests.support.processes import BROWSER
 
 
 @pytest.fixture
@@ -161,3 +162,8 @@ def test_an_unusable_file_names_its_cause_and_changes_nothing(learn, content, ca
     with pytest.raises(UserError, match=cause):
         learn(content)
     assert dump(library.agent.database) == before
+
+
+def test_one_network_gets_no_more_than_its_cap_however_many_browsers_it_claims(learn):
+    lines = [line("192.0.2.1", 0, "/a", agent=f"{BROWSER} R/{n}") for n in range(2000)]
+    assert learn(lines)[1]["learned"] == 60

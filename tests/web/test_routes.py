@@ -11,6 +11,7 @@ from p2pagent.network.wire import MAX_MESSAGE_BYTES, Unreachable
 from p2pagent.simulation.demo.agents import form_group, start_agent
 from p2pagent.storage.ledger import LedgerStore
 from p2pagent.web import library
+from p2pagent.web.owner import feed_key
 from tests.support.network import dump
 from tests.support.processes import BROWSER
 
@@ -86,6 +87,12 @@ async def test_the_owners_port_needs_its_token_host_and_origin(server, public, o
     ]:
         assert (await owner.post("/v1/visits", json={"visits": visits}, headers=headers)).status == status
     assert (await public.post("/v1/visits", json={"visits": []}, headers=token)).status == 404
+
+
+async def test_the_feed_key_opens_nothing_but_feeds(server, owner):
+    key = feed_key(server.token)
+    paths = (f"/none.atom?key={key}", "/none.atom?key=wrong", f"/library?key={key}", f"/library?token={key}")
+    assert [(await owner.get(path)).status for path in paths] == [404, 401, 401, 401]
 
 
 async def test_beacons_are_guarded(server, public):
