@@ -1,5 +1,6 @@
 """Order for an untidy collection: the topics in a pile of links, and the links that fit another folder far better."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -82,8 +83,15 @@ def labels(documents: Sequence[Document], groups: Sequence[Sequence[int]]) -> li
                 scores[term] = count**2 / everywhere[term] * (PHRASE_BONUS if " " in term else 1)
         best = sorted(scores, key=lambda term: -scores[term])[:8]
         others = [term for term in best if scores[term] > scores[best[0]] * 0.7 and not _stems(term) & _stems(best[0])]
-        found.append(", ".join(best[:1] + others[:1]).capitalize())
+        text = " ".join(documents[row].prose for row in rows)
+        label = ", ".join(_as_spelled(term, text) for term in best[:1] + others[:1])
+        found.append(label[:1].upper() + label[1:])
     return found
+
+
+def _as_spelled(term: str, text: str) -> str:
+    spellings = Counter(re.findall(rf"\b{re.escape(term)}(?!\w)", text, re.IGNORECASE))
+    return str(spellings.most_common(1)[0][0]) if spellings else term
 
 
 def _terms(document: Document) -> list[str]:

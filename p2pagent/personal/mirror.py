@@ -50,6 +50,11 @@ class Mirror:
         if not fits:
             raise Unreachable(f"it shares more than the {QUOTA_BYTES >> 20} MB that are kept of one member")
 
+    def forget(self, member: str) -> None:
+        with self._database.transaction():
+            self._store.end_subscription(member, outgoing=False)
+            self._store.drop_pages(member, [held.digest for held in self.pages(member)])
+
     def replace_related(self, member: str, answers: Sequence[tuple[int, Page]]) -> None:
         with self._database.transaction():
             self._store.end_subscription(member, outgoing=False)

@@ -112,7 +112,7 @@ def proposal_lines(agent: PersonalAgent) -> list[ProposalLine]:
         to = (*paths[each.to], each.name) if each.name else paths[each.to]
         link, here, there = named(links[0].document), path_text(paths[each.folder]), path_text(to)
         sentence = {
-            "folder": f"Make the folder {there} for {counted(len(links), 'link')}.",
+            "folder": f"Make the folder “{there}” for {counted(len(links), 'link')}.",
             "misfiled": f"Move {link} from {here} to {there}.",
             "duplicate": f"Remove {link} from {here}, since it is in {there} too.",
         }[each.kind]
