@@ -63,7 +63,7 @@ SAMPLES = {
     "xbel": (f'<xbel><folder><title>Ice</title><bookmark href="{URL.replace("&", "&amp;")}"><title>Ærø</title></bookmark></folder></xbel>', "Ice"),  # noqa: E501
     "bibtex": (BIBTEX, "Work/Ice"),
     "old jabref": (f"@misc{{one, title={{Ærø}}, url={{{URL}}}}}\n@comment{{jabref-meta: groupstree:\n1 ExplicitGroup:Ice\\;0\\;o\nne\\;;\n}}", "Ice"),  # noqa: E501
-    "ris": (f"Provider: x\n\nTY  - JOUR\nT1  - Ærø\nUR  - {URL}\nKW  - frost\nZZ  - other\nER  -", ""),
+    "ris": (f"Provider: x\n\nTY  - JOUR\nT1\xa0 – Ærø\nUR  - {URL}\nKW  - frost\nZZ  - other\nER  -", ""),
     "csl": (json.dumps([{"id": 1, "type": "book", "title": "Ærø", "URL": URL}]), ""),
     "tagged html": (f'<DL><DT><A HREF="{URL}" TAGS="Ice">Ærø</A></DL>', "Ice"),
     "pocket html": (f'<title>Pocket Export</title><ul><li><a href="{URL}" tags="Ice">Ærø</a></li></ul>', "Ice"),

@@ -3,6 +3,7 @@
 Envelopes are sealed, so these look at what she finds when she opens them.
 """
 
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,12 +12,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from p2pagent import UserError
+from p2pagent.network import envelope
 from p2pagent.personal import roles
 from tests.personal.lab import TOPICS, Lab, title
 
 # From the narrowest audience that Eve is in to the widest. The last two are not hers.
 AUDIENCES = [{"member": "eve"}, {"role": "student"}, {"role": "staff"}, {}, {"member": "other"}, {"role": "guest"}]
 EVES = 4
+HELD = "SELECT envelope FROM mail WHERE sender = ? AND recipient = ?"
 
 
 class Thing(NamedTuple):
@@ -49,7 +52,7 @@ def eve_may_read(thing, folders):
     return bool(allows) and all(any(a != d and a[0] <= d[0] and a[1] <= d[1] for a in allows) for d in denials)
 
 
-def sent_to_eve(folders, links, *, without_secrets=False, shared_before=False):
+def sent_to_eve(folders, links, *, without_secrets=False, shared_before=False, by_post=False):
     """All the plaintext that Eve gets from the owner while both ask, answer, browse and add."""
     with Lab(["owner", "eve", "other"], pull="always", ask="everyone") as lab:
         owner, eve, _ = lab.people
@@ -91,6 +94,15 @@ def sent_to_eve(folders, links, *, without_secrets=False, shared_before=False):
             for _ in folders:
                 owner.undo()
 
+        if by_post:
+            for person in (owner, eve):
+                person.membership.groups.announce(address="")
+                person.converse(person.membership.flush())
+            eve.sync(), owner.sync()
+            held = [mail for person in lab.people for mail in person.agent.node.database.rows(HELD, owner.id, eve.id)]
+            opened = [envelope.parse(sealed).open(eve.agent.node.directory.identity) for (sealed,) in held]
+            return [re.sub(rb"(?s)name\xc4\x10.{16}", b"a random name", body) for body in opened]
+
         lab.opened.clear()
         eve.sync(), owner.sync()
         for folder in eve.browse("owner"):
@@ -100,15 +112,15 @@ def sent_to_eve(folders, links, *, without_secrets=False, shared_before=False):
         return [body for sender, recipient, body in lab.opened if (sender, recipient) == ("owner", "eve")]
 
 
-def check(folders, links, shared_before):
-    sent = sent_to_eve(folders, links, shared_before=shared_before)
+def check(folders, links, shared_before, by_post=False):
+    sent = sent_to_eve(folders, links, shared_before=shared_before, by_post=by_post)
     everything = b"".join(sent)
     assert b"Unshared" not in everything
     for at, link in enumerate(links):
         assert (f"link{at}x".encode() in everything) == eve_may_read(link, folders)
     for at, folder in enumerate(folders):
         assert eve_may_read(folder, folders) or f"folder{at}x".encode() not in everything
-    assert sent == sent_to_eve(folders, links, without_secrets=True)
+    assert sent == sent_to_eve(folders, links, without_secrets=True, by_post=by_post)
 
 
 @pytest.mark.slow
@@ -116,6 +128,13 @@ def check(folders, links, shared_before):
 @given(collections(), st.booleans())
 def test_what_eve_may_not_read_neither_shows_nor_matters(collection, shared_before):
     check(*collection, shared_before)
+
+
+@pytest.mark.slow
+@settings(max_examples=20, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(collections(), st.booleans())
+def test_nor_does_it_by_post(collection, shared_before):
+    check(*collection, shared_before, by_post=True)
 
 
 def test_one_such_collection():

@@ -10,19 +10,19 @@ from p2pagent.formats.bookmarks.tree import Tree, split_keywords
 
 _START = re.compile(r"^TY +- ", re.MULTILINE)
 _END = re.compile(r"^ER +-", re.MULTILINE)
-_TAG = re.compile(r"^([A-Z][A-Z0-9]) {1,3}-(?: |$)", re.MULTILINE)
+_TAG = re.compile(r"^([A-Z][A-Z0-9])[ \xa0]{1,3}[-\u2013](?:[ \xa0]|$)", re.MULTILINE)  # also as copied from a page
 _USED = "AU A1 KW UR DO TI T1 CT BT AB N2 PY Y1 DA T2 JF JO JA U5"
 _OURS = "p2pagent "
 
 
 def recognises(text: str) -> bool:
-    return bool(_START.search(text[:5000]))
+    return "TY" in _TAG.findall(text[:5000])
 
 
 def read(text: str) -> Tree:
     import rispy
 
-    text = _TAG.sub(r"\1  - ", re.sub("\r\n?", "\n", text).replace("\ufeff", ""))  # joined files have several marks
+    text = _TAG.sub(r"\1  - ", text.replace("\ufeff", ""))  # joined files have several marks
     mapping = {tag: tag for tag in (*_USED.split(), "TY", "UK")}
     unused = sorted(set(_TAG.findall(text)) - {*mapping, "ER"})
     try:

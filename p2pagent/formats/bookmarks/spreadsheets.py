@@ -36,7 +36,7 @@ def read(text: str) -> Tree:
         tags = re.sub(r'[\[\]"]', "", tags) if tags.startswith("[") else tags  # Instapaper writes a JSON list
         note = "\n".join(filter(None, map(row.get, ("description", "note", "excerpt", "selection"))))
         document = Document(url, row.get("title", ""), note, split_keywords(tags, ",|"))
-        added = _first(row, "time_added", "created", "timestamp", "added")
+        added = _first(row, "time_added", "time added", "created", "timestamp", "added")
         tree.add(folder_path(parse_path(row.get("folder", ""))), document, added)
     return tree.filed_by_tags()
 

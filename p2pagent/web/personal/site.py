@@ -11,6 +11,7 @@ from p2pagent.personal.agent import PersonalAgent
 from p2pagent.personal.messages import digest
 from p2pagent.personal.wording import counted
 from p2pagent.storage.personal.collection import as_json
+from p2pagent.web.owner import feed_key
 from p2pagent.web.server import Server
 
 BASE = "/bookmarks"
@@ -61,7 +62,7 @@ class Site:
             "me": next((roster.members[directory.id].card.name for roster in directory.rosters.values()), None),
             "here": here,
             "origin": self._server.owner_address,
-            "feed_key": self._server.token,
+            "feed_key": feed_key(self._server.token),
             "section": template,
             "notice": self._notices.pop(notice, None),
             "stamp": self.stamp(),
