@@ -34,7 +34,7 @@ class Asking:
         except PeerError as error:
             problem = str(error)
             if isinstance(error, Refused) and error.reason == Reason.DENIED:  # it has stopped sharing with us
-                await self._node.world.run(self._mirror.replace_related, plan.peer.id, ())
+                await self._node.world.run(self._mirror.forget, plan.peer.id)
         await self._node.world.run(self._agenda.set_next_date, plan, problem)
         return problem
 
