@@ -19,7 +19,9 @@ def run(tmp_path, monkeypatch):
 def test_the_main_job(run, tmp_path):
     assert "15  learned as visits\n 5  assets" in run("learn", "access.log").output
     (tmp_path / "catalog.csv").write_text("document,title\n/b,[bold]Tides\x1b[2J\n/c,\n")
-    assert run("catalog", "import", "catalog.csv").output == "Imported 2 documents.\n"
+    assert run("catalog", "import", "catalog.csv").output.startswith(
+        "Imported 2 documents.\n1 visited document is not in"
+    )
     assert "[bold]Tides [2J" in run("related", "/a").output
     assert json.loads(run("recommend", "/a", "/b", "--json", P2PAGENT_SITE_URL="https://r.example").output) == {
         "results": [{"document": "/c", "url": "https://r.example/c", "title": "/c", "peer": None, "reason": "readers"}]

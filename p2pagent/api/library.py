@@ -1,5 +1,6 @@
 """The library agent, from Python."""
 
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -45,6 +46,8 @@ class Library(Session):
         """Learn access logs and visit tables, all or none. Returns how many lines went where."""
         from p2pagent.logs.sources import batches, recognise  # polars is slow to import
 
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise UserError("learn takes each file as an argument of its own: learn(*paths).")
         names = str(paths[0]) if len(paths) == 1 else f"the {len(paths)} files"
         if not (sources := recognise(paths, self.home.settings)):
             raise UserError(f"Nothing to learn in {names}: there is not a single line.")
@@ -67,18 +70,23 @@ class Library(Session):
         self._checked = float("-inf")
         return import_records(self.agent.database, chain([first], records))
 
+    def count_uncatalogued(self) -> int:
+        """Visited documents that are in no list because there is a catalogue, and it does not name them."""
+        self.agent.reconcile()
+        return self.agent.documents.count_uncatalogued()
+
     def knows(self, document: str) -> bool:
         return self._snapshot().shelf.find(document) is not None
 
     def related(self, document: str, n: int = 5) -> list[Result]:
         """What readers associate with one document, given by id or URL. Best first; empty if it is unknown."""
         snapshot = self._snapshot()
-        return snapshot.results(snapshot.related(document, _checked_count(n)))
+        return snapshot.results(snapshot.related(str(document), _checked_count(n)))
 
     def recommend(self, documents: Iterable[str], n: int = 5, steps: int | None = None) -> list[Result]:
         """What to read after a trail of documents, given oldest first. Unknown ones are passed over."""
         snapshot = self._snapshot()
-        trail = [documents] if isinstance(documents, str) else documents
+        trail = [documents] if isinstance(documents, str) else map(str, documents)
         return snapshot.results(snapshot.recommend(trail, _checked_count(n), steps))
 
     def tune(self, progress: Progress = lambda *_: None) -> "Tuned":
@@ -109,7 +117,7 @@ class Library(Session):
     def similar(self, document: str, n: int = 5) -> list[Result]:
         """Documents whose rows are like this one's."""
         structure = self._structure()
-        return structure.snapshot.results(structure.similar(document, _checked_count(n)))
+        return structure.snapshot.results(structure.similar(str(document), _checked_count(n)))
 
     def clusters(self, n: int | None = None) -> "list[Cluster]":
         """Groups of documents that are read together, largest first."""
@@ -120,13 +128,15 @@ class Library(Session):
         self._checked = float("-inf")
         return self.converse(gather_rows(self.agent))
 
-    def export(self, path: FilePath, form: str | None = None, *, group: bool = False) -> int:
+    def export(self, path: FilePath, form: str | None = None, *, group: bool = False, force: bool = False) -> int:
         """Write this library's associations, with `group` also its copies of its peers'. Returns how many."""
         if (form := form or Path(path).suffix.removeprefix(".").lower()) not in WRITERS:
             raise UserError(f"Cannot tell what to write to {path}; end its name in .csv or .graphml.")
         try:
-            with Path(path).open("w", encoding="utf-8", newline="") as file:
+            with Path(path).open("w" if force else "x", encoding="utf-8", newline="") as file:
                 return export(self.agent, file, form, group)
+        except FileExistsError:
+            raise UserError(f"{path} exists already; use --force to replace it.") from None
         except OSError as error:
             raise UserError(f"Cannot write {path}: {error.strerror}.") from None
 

@@ -123,7 +123,7 @@ class Maps(Session):
 
     def _reading(self, at_once: bool) -> Reading:
         self.agent.gathering.check_names()
-        self.converse(self.agent.gathering.refresh(at_once, None if at_once else PATIENCE_SECONDS))
+        self.converse(self.agent.gathering.refresh(at_once, None if at_once else PATIENCE_SECONDS, retry=0))
         return self.agent.reading(public=False)
 
 

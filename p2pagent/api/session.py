@@ -1,6 +1,8 @@
 """A home opened in the real world, with no server running."""
 
+import asyncio
 from collections.abc import Awaitable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -24,7 +26,6 @@ class Session:
 
     def converse(self, conversation: Awaitable[T]) -> T:
         """Run a conversation with peers to its end."""
-        import asyncio
 
         async def to_the_end() -> T:
             try:
@@ -32,6 +33,13 @@ class Session:
             finally:
                 await self._transport.close()
 
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            pass
+        else:  # as in a notebook, whose loop cannot run ours inside it
+            with ThreadPoolExecutor(1) as thread:
+                return thread.submit(asyncio.run, to_the_end()).result()
         return asyncio.run(to_the_end())
 
     def close(self) -> None:

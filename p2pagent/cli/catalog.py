@@ -1,6 +1,6 @@
 import click
 
-from p2pagent.cli.library import open_library
+from p2pagent.cli.library import open_library, warn_of_uncatalogued
 from p2pagent.cli.output import json_option, print_json, progress_bar, say
 from p2pagent.errors import UserError
 
@@ -17,12 +17,14 @@ def catalog() -> None:
 @json_option
 def import_catalog(file: str, as_json: bool) -> None:
     """Read titles and texts from JSON lines or CSV: document, title, text, and optionally subjects, url and doi."""
+    library = open_library()
     with progress_bar("Importing"):
-        count = open_library().import_catalog(file)
+        count = library.import_catalog(file)
     if as_json:
         print_json({"documents": count})
     else:
         say(f"Imported {count:,} document{'s' * (count != 1)}.")
+        warn_of_uncatalogued(library.count_uncatalogued())
 
 
 @catalog.command("harvest")

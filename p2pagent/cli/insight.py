@@ -48,15 +48,16 @@ def clusters(count: int | None, as_json: bool) -> None:
 @click.command()
 @click.argument("file")
 @click.option("--format", "form", type=click.Choice(["csv", "graphml"]), help="[default: by the file's ending]")
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @group_flag
 @json_option
-def export(file: str, form: str | None, group: bool, as_json: bool) -> None:
+def export(file: str, form: str | None, force: bool, group: bool, as_json: bool) -> None:
     """Write the associations as CSV or GraphML."""
     library = open_library()
     with progress_bar("Exporting"):
         if group:
             _warn_of(library.gather_rows(), "its rows are as last fetched")
-        count = library.export(file, form, group=group)
+        count = library.export(file, form, group=group, force=force)
     if as_json:
         print_json({"associations": count})
     else:

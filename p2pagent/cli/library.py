@@ -89,6 +89,13 @@ def print_results(library: "Library", results: "list[Result]", as_json: bool) ->
     else:
         floor = library.home.settings.ranking.min_readers
         say(f"Nothing yet. An association is shown once it has min_readers ({floor}) different readers.")
+        warn_of_uncatalogued(library.count_uncatalogued())
+
+
+def warn_of_uncatalogued(count: int) -> None:
+    if count:
+        say(f"{count:,} visited document{'s are' if count > 1 else ' is'} not in the catalogue, and so in no list.")
+        say("A record names a visited document by its `document`, its `url` or its `aliases`.")
 
 
 @click.command()

@@ -18,3 +18,10 @@ def doi_in(text: str) -> str:
 def persistent_id(text: str) -> str:
     """A bare DOI or handle. Empty if the text is neither."""
     return doi_in(text) or (match[1] if (match := _HANDLE.fullmatch(text.strip())) else "")
+
+
+def plain_spelling(name: str) -> str:
+    """What the usual spellings of an id, path or URL share: no escapes, no last slash, one scheme, one form of DOI."""
+    if "/" not in name:
+        return name
+    return persistent_id(name) or unquote(name).replace("http://", "https://", 1).rstrip("/") or name

@@ -88,7 +88,9 @@ class Authorities:
             if sum(abs(now - before) for now, before in flows) <= _SETTLED * sum(now for now, _ in flows):
                 break
         results = [
-            Result(name, url if is_web_url(url) or member == node.id else None, title, peer, READERS, authority)
+            Result(
+                name, url if is_web_url(url) or (url and member == node.id) else None, title, peer, READERS, authority
+            )
             for member, answer in answers.items()
             for peer in [peers[member].card.name if member in peers else None]
             for name, url, title, authority in map(msgspec.structs.astuple, answer.leaders)

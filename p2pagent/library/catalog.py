@@ -8,7 +8,7 @@ import numpy as np
 
 from p2pagent.associations.arrays import Ints
 from p2pagent.documents.ids import IF_CATALOGUED, MAX_ID_LENGTH, DocumentIds, Located
-from p2pagent.documents.persistent import persistent_id
+from p2pagent.documents.persistent import persistent_id, plain_spelling
 from p2pagent.documents.visits import Batch
 from p2pagent.formats.catalog import Record
 from p2pagent.formats.presets import document_ids
@@ -44,11 +44,17 @@ def resolve_aliases(database: Database, settings: Settings) -> None:
     while spellings := store.unresolved(_RECORDS_AT_ONCE):
         store.resolve(
             {
-                number: {alias_of(spelling, ids, site) for spelling in given} - {"", given[0]}
+                number: {alias for spelling in given for alias in _aliases(spelling, ids, site)} - {"", given[0]}
                 for number, given in spellings.items()
             }
         )
     RowStore(database).next_revision()
+
+
+def _aliases(spelling: str, ids: DocumentIds, site_url: str) -> set[str]:
+    """As a log would give it, and as a visit table would, which keeps a URL whole."""
+    logged = alias_of(spelling, ids, site_url)
+    return {logged, plain_spelling(logged), plain_spelling(spelling) if len(spelling) <= MAX_ID_LENGTH else ""}
 
 
 def alias_of(spelling: str, ids: DocumentIds, site_url: str) -> str:
@@ -76,13 +82,8 @@ def numbers_and_items(database: Database, batch: Batch) -> tuple[Ints, Ints]:
     """For each of a batch's documents: its own number, and that of the item which it names, or 0 if none."""
     documents, store, names = DocumentStore(database), AliasStore(database), batch.documents
     items = np.zeros(len(names), np.int64)
-    if store.has_any():
-        spelled = [
-            name if url or "/" not in name else persistent_id(name) or name
-            for name, url in zip(names, batch.urls, strict=True)
-        ]
-        found = store.items(spelled)
-        items[:] = [found.get(name, 0) for name in spelled]
+    if documents.has_catalog():
+        items[:] = store.items_named(names)
     wanted = np.ones(len(names), bool)
     if doubtful := [at for at, url in enumerate(batch.urls) if url == IF_CATALOGUED and not items[at]]:
         wanted[doubtful] = [bool(number) for number in documents.find([names[at] for at in doubtful])]

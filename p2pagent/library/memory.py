@@ -104,7 +104,7 @@ class Memory:
             self.holograms.rebuild(self.kept(), self.rule)
             self.rows.next_revision()
         if self.needs_relearning():
-            self._relearn()
+            self.relearn()
         if self._db.fact("recipe") is None:
             self._db.set_fact("recipe", self._recipe)
 
@@ -122,14 +122,14 @@ class Memory:
             sums = store.read()
             lost = np.isin(sums.target, numbers)
             store.write(np.unique(sums.source[lost]).tolist(), sums.where(~lost))
-        self._relearn()
+        self.relearn()
 
     def kept(self) -> Iterator[Trails]:
         readers = self.trails.readers()
         for start in range(0, len(readers), _READERS_AT_ONCE):
             yield self.trails.read(readers[start : start + _READERS_AT_ONCE])
 
-    def _relearn(self) -> None:
+    def relearn(self) -> None:
         rule = self.rule
         for documents in self._local_documents():
             self.rows.write(documents, pruned(self._settled.read(documents), self._keeping, rule))

@@ -41,5 +41,4 @@ def _renumber(database: Database, memory: Memory, into: Mapping[int, int], highe
     # A move from an item's page to its own file is no association, and no popularity either.
     sums = sums.where((sums.source == sums.target) | (new[sums.source] != new[sums.target]))
     settled.write(rewritten, added([replace(sums, source=new[sums.source], target=new[sums.target])], memory.rule))
-    database.set_fact("recipe", b"")  # no settings match this, so the kept trails are relearned
-    memory.follow_settings()
+    memory.relearn()

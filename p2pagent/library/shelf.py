@@ -1,15 +1,15 @@
 """The documents that an agent can name, held in memory: what each is called, where it is, and if it may be shown."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Self
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import numpy as np
 
 from p2pagent.documents.ids import Located
-from p2pagent.documents.persistent import persistent_id
+from p2pagent.documents.persistent import persistent_id, plain_spelling
 from p2pagent.formats.presets import document_ids
 from p2pagent.network.changes import Card
 from p2pagent.settings import Settings
@@ -18,8 +18,10 @@ from p2pagent.storage.database import Database
 from p2pagent.storage.documents import LOCAL, Document, DocumentStore
 
 Label = tuple[str, str | None, str, str | None]  # document, url, title, peer
+_UNESCAPED = "/%?=&:@!$'()*+,;"
 
 
+@lru_cache(maxsize=100)
 def origin_of(url: str) -> str:
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc}".lower() if parts.netloc else ""
@@ -56,7 +58,9 @@ class Shelf:
         self._labels: list[Label | None] = [None] * size
         local = [document for document in documents if document.peer == LOCAL]
         remote = [document for document in documents if document.listed and document.peer in peers]
-        self._by_name = {document.name: document.number for document in (*reversed(remote), *local)}
+        self._by_name = {
+            document.name: document.number for document in (*reversed(remote), *local) if not document.merged
+        }
         self._named = [document.number for document in (*local, *remote) if not document.merged]
         self._by_name.update(aliases or {})
 
@@ -84,15 +88,23 @@ class Shelf:
             return number
         if "/" not in name:
             return None
-        if number := self._by_url.get(name):
+        if number := self._by_url.get(name) or self._spelled(name):
             return number
         if persistent := persistent_id(name):
-            return self._by_name.get(persistent) or self._by_doi.get(persistent)
+            return self._by_doi.get(persistent)
         located = self._ids.locate(name)
         foreign = self._site_url and not name.startswith(("/", origin_of(self._site_url) + "/"))
         if not isinstance(located, Located):
             return None
-        return self._by_url.get(located.url) or (None if foreign else self._by_name.get(located.id))
+        return self._by_url.get(located.url) or (None if foreign else self._spelled(located.id))
+
+    def _spelled(self, name: str) -> int | None:
+        escaped = quote(name, safe=_UNESCAPED, errors="replace")  # as a log has it
+        return next(filter(None, map(self._by_name.get, (name, plain_spelling(name), escaped))), None)
+
+    def prepare(self) -> None:
+        """Do now what is otherwise left to the first question that needs it."""
+        self._by_url  # noqa: B018
 
     @cached_property
     def _by_url(self) -> dict[str, int]:

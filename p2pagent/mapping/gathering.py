@@ -71,14 +71,19 @@ class Gathering:
         known = ((peer.card.name, copies.get(peer.id, Copy()).problem) for peer in self.included(copies))
         return {name: problem for name, problem in known if problem}
 
-    async def refresh(self, at_once: bool = False, patience: float | None = None) -> None:
-        """Ask those whose turn it is, or all, and then any whom their answers bring in."""
+    async def refresh(self, at_once: bool = False, patience: float | None = None, retry: float = MINUTE) -> None:
+        """Ask those whose turn it is, or all, and then any whom their answers bring in.
+
+        The turn of a member that had no map comes again after `retry` seconds.
+        """
         asked: set[str] = set()
-        while due := [each for each in await self._node.world.run(self._due, at_once) if each[0].id not in asked]:
+        while due := [
+            each for each in await self._node.world.run(self._due, at_once, retry) if each[0].id not in asked
+        ]:
             asked |= {peer.id for peer, _ in due}
             await asyncio.gather(*(self._fetch(*each, patience) for each in due))
 
-    def _due(self, at_once: bool) -> list[tuple[Peer, Copy]]:
+    def _due(self, at_once: bool, retry: float) -> list[tuple[Peer, Copy]]:
         copies, now = self._store.copies(), self._node.world.clock()
         included = self.included(copies)
         if copies.keys() - {peer.id for peer in included}:
@@ -86,7 +91,9 @@ class Gathering:
 
         def is_due(copy: Copy) -> bool:
             pause = self._settings.map_refresh_seconds
-            return at_once or not 0 <= now - copy.asked < (pause if copy.version else min(pause, MINUTE))
+            return at_once or not 0 <= now - copy.asked < (
+                pause if copy.version else min(pause, MINUTE if copy.problem else retry)
+            )
 
         return [(peer, copy) for peer in included if is_due(copy := copies.get(peer.id, Copy()))]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
+from p2pagent.documents.persistent import plain_spelling
 from p2pagent.storage.database import Database, as_json
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -41,18 +42,23 @@ class AliasStore:
     def resolve_anew(self) -> None:
         self._db.execute("UPDATE spellings SET resolved = 0")
 
-    def has_any(self) -> bool:
-        return self._db.value("SELECT 1 FROM aliases LIMIT 1") is not None
+    def items(self) -> dict[str, int]:
+        return dict(self._db.rows("SELECT name, document FROM aliases"))
 
-    def items(self, names: Sequence[str] | None = None) -> dict[str, int]:
-        if names is None:
-            return dict(self._db.rows("SELECT name, document FROM aliases"))
-        return dict(self._db.rows(f"SELECT name, document FROM aliases WHERE name {_AMONG}", as_json(names)))
+    def items_named(self, names: Sequence[str]) -> list[int]:
+        """The catalogue's item for each name, or 0: by its id or alias as given, or else in plain spelling."""
+        spellings = [(name, plain_spelling(name)) for name in names]
+        wanted = as_json(list({spelling for both in spellings for spelling in both}))
+        own = f"SELECT name, number FROM documents WHERE peer = '' AND name {_AMONG} AND (listed OR withdrawn)"
+        found = dict(self._db.rows(own, wanted))
+        found.update(self._db.rows(f"SELECT name, document FROM aliases WHERE name {_AMONG}", wanted))
+        return [found.get(name) or found.get(plain, 0) for name, plain in spellings]
 
     def unmerged(self) -> dict[int, int]:
         """The documents whose names have become aliases, each with its item."""
-        sql = "SELECT number, document FROM aliases CROSS JOIN documents USING (name) WHERE peer = '' AND NOT merged"
-        return dict(self._db.rows(sql))
+        loose = dict(self._db.rows("SELECT name, number FROM documents WHERE peer = '' AND NOT listed AND NOT merged"))
+        pairs = zip(loose.values(), self.items_named(list(loose)), strict=True)
+        return {number: item for number, item in pairs if item not in (0, number)}
 
     def mark_merged(self, numbers: Sequence[int]) -> None:
         self._db.execute(f"UPDATE documents SET merged = 1 WHERE number {_AMONG} AND NOT merged", as_json(numbers))

@@ -39,6 +39,10 @@ class DocumentStore:
         sql = "SELECT 1 FROM documents INDEXED BY catalogued WHERE peer = ? AND (listed OR withdrawn) LIMIT 1"
         return self._db.value(sql, LOCAL) is not None
 
+    def count_uncatalogued(self) -> int:
+        sql = "SELECT count(*) FROM documents WHERE peer = ? AND NOT (listed OR withdrawn OR merged)"
+        return int(self._db.value(sql, LOCAL)) if self.has_catalog() else 0
+
     def count_listed(self) -> dict[str, int]:
         return dict(self._db.rows("SELECT peer, count(*) FROM documents WHERE listed GROUP BY peer"))
 

@@ -45,6 +45,13 @@ def test_serve_tunes_itself_and_answers_for_structure_across_a_group(agents, lib
     assert len(top) == 5
     assert len(a.get(f"/v1/similar?document={top[0]}")["results"]) == 5
     assert sum(cluster["size"] for cluster in a.get("/v1/clusters")["clusters"]) == 60
+    b.report(*({"reader": str(n), "document": name} for n in range(4) for name in ("/x", "/y")))
+    eventually(lambda: b.get("/v1/related?document=/x")["results"][0]["reason"] == "readers")
+    assert b.get("/v1/clusters")["clusters"]
+    (tmp_path / "gone.jsonl").write_text('{"document": "/x", "withdrawn": true}\n{"document": "/y", "withdrawn": true}')
+    b.run("catalog", "import", tmp_path / "gone.jsonl")
+    eventually(lambda: "/x" not in [a["document"] for c in b.get("/v1/clusters")["clusters"] for a in c["authorities"]])
+    assert all(cluster["authorities"] for cluster in b.get("/v1/clusters")["clusters"])
     assert request(f"{a.address}/v1/top?scope=world")[0] == 400
 
     eventually(lambda: "Tuning: Adopted" in a.errors.read_text(), seconds=180)

@@ -73,6 +73,11 @@ def test_clusters_have_labels_and_authorities(library_of):
     )
 
 
+async def test_group_calls_work_inside_a_running_loop(library_of):
+    (first,) = library_of([["1", "2"]] * 4).top(group=True).results
+    assert (first.document, first.url) == ("2", None)
+
+
 def test_an_empty_library_has_no_structure(library_of):
     library = library_of([])
     assert (library.top().results, library.clusters(), library.similar("a")) == ([], [], [])
@@ -89,5 +94,8 @@ def test_export_keeps_the_floor_and_text_stays_text(library_of, tmp_path):
         (names[edge.get("source")], names[edge.get("target")], edge[0].text) for edge in graph.iterfind(".//{*}edge")
     ]
     assert edges == [("=1+1", "<b>&", "4.6")]
+    with pytest.raises(UserError, match="exists already"):
+        library.export(tmp_path / "visits.csv")
+    assert (tmp_path / "visits.csv").read_text().startswith("reader,")
     with pytest.raises(UserError, match="end its name"):
         library.export(tmp_path / "out.txt")

@@ -58,3 +58,27 @@ def test_requests_for_a_records_url_and_files_count_for_it(tmp_path, catalogue_f
             step()
         assert [(found.document, found.url) for found in library.related("/items/a")] == [("B", "/items/b")]
         assert (library.status().documents, library.learn(log)["already_learned"]) == (3, 15)
+
+
+@pytest.mark.parametrize("catalog_first", [True, False])
+@pytest.mark.parametrize(
+    ("record", "visited"),
+    [
+        ("x,,https://r.example/items/2,", "http://r.example/items/2"),
+        ("x,,https://r.example/items/2,", "/items/2/"),
+        ("x,,https://r.example/items/café b,", "/items/caf%C3%A9%20b"),
+        ("x,,/items/caf%C3%A9/,", "/items/café"),
+        ("x,,,10.1000/abc", "https://doi.org/10.1000/ABC"),
+        ("/x,,,", "/x/"),
+    ],
+)
+def test_a_visit_finds_its_item_however_it_is_spelled(tmp_path, record, visited, catalog_first):
+    (tmp_path / "catalog").write_text(f"document,title,url,doi\na,,,\n{record}\n", encoding="utf-8")
+    (tmp_path / "visits").write_text(f"reader,time,document\nr,1000,a\nr,1060,{visited}\nr,1120,/other\n", "utf-8")
+    with Library(tmp_path / "home", min_readers=1) as library:
+        steps = [lambda: library.import_catalog(tmp_path / "catalog"), lambda: library.learn(tmp_path / "visits")]
+        for step in steps if catalog_first else steps[::-1]:
+            step()
+        assert [(found.document, found.reason) for found in library.related("a")] == [(record.split(",")[0], "readers")]
+        assert [found.document for found in library.related(visited)] == ["a"]
+        assert library.count_uncatalogued() == 1

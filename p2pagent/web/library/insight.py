@@ -8,8 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
+import numpy as np
 from aiohttp import web
 
+from p2pagent.associations.arrays import Flags
 from p2pagent.library.authority import MAX_TOP, Authorities
 from p2pagent.library.snapshot import PublicResult, Result
 from p2pagent.library.texts import refresh_text_links
@@ -21,7 +23,7 @@ from p2pagent.web.library.tuning import tune_if_due
 from p2pagent.web.server import Server
 
 if TYPE_CHECKING:
-    from p2pagent.library.structure import Structure
+    from p2pagent.library.structure import Cluster, Structure
 
 
 # However often the public asks, these are worked out no oftener than this.
@@ -76,7 +78,13 @@ class _Insight:
         return json_answer({"results": self._still_shown(results)})
 
     async def clusters(self, _: web.Request) -> web.Response:
-        found = await self._recent("clusters", lambda: self._aside(lambda: self._structure().clusters()))
+        # Labels come from texts, so they cannot outlast the withdrawal of a document.
+        while True:
+            listed_then, found = await self._recent("clusters", lambda: self._aside(self._clusters))
+            listed_now = self._library.snapshot.shelf.listed
+            if np.isin(np.flatnonzero(listed_then), np.flatnonzero(listed_now)).all():
+                break
+            self._results.pop("clusters", None)
         listed = [
             {"labels": c.labels, "size": len(c.documents), "authorities": self._still_shown(c.authorities)}
             for c in found
@@ -87,6 +95,10 @@ class _Insight:
         from p2pagent.library.structure import Structure  # scipy is slow to import
 
         return Structure(self._database, self._library.snapshot)
+
+    def _clusters(self) -> "tuple[Flags, list[Cluster]]":
+        structure = self._structure()
+        return structure.snapshot.shelf.listed, structure.clusters()
 
     def _with_likeness(self) -> "Structure":
         structure = self._structure()

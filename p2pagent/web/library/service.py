@@ -38,7 +38,7 @@ class LibraryService:
         self._building = ThreadPoolExecutor(1, "snapshot")
         server.on_close(self._building.shutdown)
         self._builder = LibraryAgent(Membership(self._reading, settings, server.world), settings)
-        self.snapshot: Snapshot = self._builder.snapshot()
+        self.snapshot: Snapshot = self._prepared()
         self.agent.latest = self.snapshot
         self.is_stale = False  # the last attempt at a new snapshot failed
         self.tickets = Tickets(self.agent.database, self.world.random)
@@ -57,9 +57,14 @@ class LibraryService:
         for follower in self.followers:
             tasks.every(f"following {follower.name}", POLL_SECONDS, partial(self._catch_up, follower.step))
 
+    def _prepared(self) -> Snapshot:
+        snapshot = self._builder.snapshot()
+        snapshot.shelf.prepare()
+        return snapshot
+
     async def rebuild(self) -> None:
         try:
-            self.snapshot = await asyncio.wrap_future(self._building.submit(self._builder.snapshot))
+            self.snapshot = await asyncio.wrap_future(self._building.submit(self._prepared))
         except Exception:
             self.is_stale = True
             raise
