@@ -15,14 +15,15 @@ from p2pagent.simulation.colleagues.collections import Owner
 from p2pagent.simulation.network import Network
 from p2pagent.simulation.results import Result
 from p2pagent.simulation.scenario import Scenario
-from p2pagent.simulation.society import Society
+from p2pagent.simulation.society import ROUND_SECONDS, Society
 from p2pagent.storage.personal.rows import ROOT
 
 _SYNCING_AT_ONCE = 10  # agents; each holds its questions in memory while they travel
 
 
 def _agent(membership: Membership, settings: Settings) -> PersonalAgent:
-    return PersonalAgent(membership, settings.personal)
+    # Agents look at their agendas once a round. A date a whole hour on would just miss the next, and wait two.
+    return PersonalAgent(membership, settings.suggested({"sync_seconds": ROUND_SECONDS / 2}).personal)
 
 
 class Office:
