@@ -49,6 +49,12 @@ CONVERSATION = {
         message("added"),
     ),
     "adding": (message("add-link", path=["Bees"], document=COMET), message("added", accepted=True)),
+    "a subscription": (message("subscribe-pages", name=bytes(16), everything=True), message("done")),
+    "pages that no one subscribed to": (
+        message("posted-pages", subscription=bytes(16), serial=1, current=[digest(SKY)], pages=[SKY]),
+        message("done"),
+    ),
+    "an empty mailbox": (message("collect"), message("mail")),
 }
 
 MALFORMED = {
@@ -58,6 +64,8 @@ MALFORMED = {
     "a title too long": message("add-link", path=["Bees"], document={**HONEY, "title": "x" * 301}),
     "a document with no address": message("add-link", path=["Bees"], document={"title": "x"}),
     "a short digest": message("fetch-pages", have=[bytes(15)]),
+    "a subscription with no name": message("subscribe-pages", everything=True),
+    "a deposit that is no envelope": message("deposit", envelope=b"text"),
 }
 
 
