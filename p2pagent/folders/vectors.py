@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -123,7 +123,7 @@ def dots(first: Features, second: Features) -> Floats:
     if first.nnz < _WORTH_SPLITTING:  # renumbering so few columns costs less than transposing all
         _, columns = np.unique(np.concatenate([first.indices, second.indices]), return_inverse=True)
         first, second = (
-            csr_array((rows.data, own, rows.indptr), shape=(rows.shape[0], len(columns) + 1))
+            cast("Features", csr_array((rows.data, own, rows.indptr), shape=(rows.shape[0], len(columns) + 1)))
             for rows, own in zip((first, second), np.split(columns.astype(np.int32), [first.nnz]), strict=True)
         )
     if second.nnz < _WORTH_SPLITTING:

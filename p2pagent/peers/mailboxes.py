@@ -74,11 +74,12 @@ class Mailboxes:
         return False
 
     def _holders_of(self, peer: Peer) -> list[Peer]:
-        """Those that were away last time go last."""
+        """Those that were away last time go last but for this agent, if it is personal and so may sleep."""
         roster, me = self._node.directory.rosters.get(peer.group), self._node.id
         listed = holders(roster, peer.id) if roster else []
         # Only the first choice keeps its own mail: a laptop that is offline would otherwise think it had been sent.
-        return sorted((each for at, each in enumerate(listed) if each.id != me or at == 0), key=self.is_away)
+        usable = [each for at, each in enumerate(listed) if each.id != me or at == 0]
+        return sorted(usable, key=lambda each: (each.id == me and each.card.kind == "personal", self.is_away(each)))
 
     async def collect(self) -> None:
         await asyncio.gather(*map(self._collect_from, await self._run(self._own_holders)))

@@ -120,7 +120,7 @@ def test_importing_editing_and_exporting_on_the_page(agents, page, tmp_path):
     page.get_by_label("Title").fill("Renamed by hand")
     page.keyboard.press("Enter")
     expect(page.locator("main .title")).to_have_text("Renamed by hand")
-    page.get_by_role("link", name="Import and export").click()
+    page.get_by_role("link", name="Files").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Bookmark HTML").click()
+        page.get_by_role("link", name="Bookmark HTML").last.click()
     assert "Renamed by hand" in download.value.path().read_text()

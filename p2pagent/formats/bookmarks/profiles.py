@@ -56,10 +56,10 @@ def _candidates() -> Iterator[tuple[str, Path]]:
         bases += sorted(home.glob(sandbox))
     for base in bases:
         for program, folders in _CHROMIUMS.items():
-            for profile in (f"{folder}/{data}*" for folder in folders for data in ("", "User Data/")):
-                yield from ((program, path) for path in sorted(base.glob(f"{profile}/Bookmarks")))
+            for pattern in (f"{folder}/{data}*" for folder in folders for data in ("", "User Data/")):
+                yield from ((program, path) for path in sorted(base.glob(f"{pattern}/Bookmarks")))
                 # Those saved to a signed-in account are in a file of their own.
-                yield from ((f"{program} account", path) for path in sorted(base.glob(f"{profile}/AccountBookmarks")))
+                yield from ((f"{program} account", path) for path in sorted(base.glob(f"{pattern}/AccountBookmarks")))
         for folder in (".mozilla/firefox", "mozilla/firefox", "Firefox", "Mozilla/Firefox"):
             yield from (("Firefox", profile / "places.sqlite") for profile in _mozilla_profiles(base / folder))
         for folder in (".zotero/zotero", "Zotero", "Zotero/Zotero"):
