@@ -68,7 +68,8 @@ class Links:
 def links_from(evidence: Evidence, pairs: Iterable[Pairs], listed: Flags, ranking: Ranking) -> Links:
     """`pairs` are the evidence's, which a caller may keep. `listed` says which documents may be shown."""
     count, cap = len(listed), _PeerCap(evidence, ranking.peer_cap)
-    row_totals, column_totals = np.zeros((2, count))
+    row_totals: Floats = np.zeros(count)
+    column_totals = np.zeros(count)
     shown: list[tuple[Ints, Ints, Floats]] = [(np.zeros(0, np.uint32), np.zeros(0, np.uint32), np.zeros(0))]
     for block in pairs:
         forward, backward = cap.held(block)
