@@ -11,12 +11,12 @@ from p2pagent.documents.visits import STABLE_PREFIX, Batch, Fate
 from p2pagent.library.building import Builder
 from p2pagent.library.catalog import numbers_and_items, resolve_aliases
 from p2pagent.library.gate import Ledger, NetworkCap
+from p2pagent.library.handoff import Handoffs
 from p2pagent.library.memory import Memory
 from p2pagent.library.merging import merge_aliases
 from p2pagent.library.namesakes import Namesakes
 from p2pagent.library.publishing import Publishing
 from p2pagent.library.readers import Pseudonyms
-from p2pagent.library.sending import CountedHandoffs
 from p2pagent.library.snapshot import Snapshot
 from p2pagent.network.envelope import CLOCK_TOLERANCE
 from p2pagent.network.messages import AskRelated, Related, RelatedDocument
@@ -40,7 +40,7 @@ class LibraryAgent:
         self.documents = DocumentStore(node.database)
         self.memory = Memory(node.database, settings)
         self.publishing = Publishing(node, self.memory, settings)
-        self._handoffs = CountedHandoffs(node, self.memory, settings.forwarding)
+        self._handoffs = Handoffs(node, self.memory, settings.forwarding)
         self._pseudonyms = Pseudonyms(node.database, settings.keeping, node.world)
         self._namesakes = Namesakes(node.database, self._pseudonyms)
         self._ledger = Ledger(node.database)

@@ -16,6 +16,7 @@ from p2pagent.documents.visits import action_code
 from p2pagent.library.batching import post_items
 from p2pagent.library.memory import Memory
 from p2pagent.library.messages import Claim, Handle, Handles, Redeem, Trace
+from p2pagent.library.sending import ITEMS, count_sent
 from p2pagent.library.stays import Stay, stays_in
 from p2pagent.network.envelope import CLOCK_TOLERANCE, LONGEST_LIFE
 from p2pagent.network.wire import Message
@@ -174,10 +175,12 @@ class Handoffs:
             return
         documents = self._documents.get(sorted({visit.document for _, _, visits in unsent for visit in visits}))
         self._store.mark_sent((r.sent + b"".join(v.packed for v in own), a.token, r.peer) for a, r, own in unsent)
+        has_catalog = self._documents.has_catalog()
         traced = [
             (route.peer, visit.traced(route, arrival, documents[visit.document].name))
             for arrival, route, visits in unsent
             for visit in visits
+            if documents[visit.document].may_be_shown(has_catalog)  # the address of a draft is no peer's business
         ]
         self._send(Trace, traced)
 
@@ -189,3 +192,4 @@ class Handoffs:
         for recipient, own in by_recipient.items():
             if peer := self._node.directory.peer(recipient):
                 post_items(self._node, peer, message, own)
+                count_sent(self._node, recipient, ITEMS[message], len(own))

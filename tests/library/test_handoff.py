@@ -4,6 +4,8 @@ from pytest import approx
 
 from p2pagent.documents.ids import Token
 from p2pagent.documents.visits import Batch, Visit
+from p2pagent.formats.catalog import Record
+from p2pagent.library.catalog import import_records
 from p2pagent.library.messages import Trace, TracedVisit
 from p2pagent.network import envelope
 from tests.support.network import NOW, UNBOUNDED, Network, read, related, sums_of
@@ -53,6 +55,15 @@ def test_the_horizon_limits_what_is_forwarded(network, settings, reached):
     network.walk("r", [(a, "0"), (b, "1"), (b, "2"), (c, "3"), (c, "4"), (c, "5")])
     network.settle()
     assert {target for _, target in sums_of(a)} == set(reached)
+
+
+def test_a_page_outside_the_catalogue_is_not_forwarded(network):
+    a, b = network.group("a", "b")
+    import_records(b.database, [Record("public")])
+    network.walk("r", [(a, "at-a"), (b, "draft"), (b, "public")])
+    network.settle()
+    assert "draft" not in repr(bodies_sent_to(network, a))
+    assert sums_of(a).keys() == {("at-a", "public")}
 
 
 def hand_off(network, a, arrivals, told_first=True):
