@@ -83,9 +83,15 @@ def mixed(*columns: NDArray[Any]) -> NDArray[np.uint64]:
     return state
 
 
+def largest(values: Floats, count: int) -> Ints:
+    """The positions of up to `count` of the largest positive values, in no order."""
+    positive = (values > 0).nonzero()[0]
+    if len(positive) <= count:
+        return positive
+    return positive.take(values.take(positive).argpartition(-count)[-count:])
+
+
 def largest_first(values: Floats, count: int) -> Ints:
-    """The positions of up to `count` of the largest positive values."""
-    positive = np.flatnonzero(values > 0)
-    if len(positive) > count:
-        positive = positive[values[positive].argpartition(-count)[-count:]]
-    return positive[np.argsort(-values[positive], kind="stable")]
+    """The same, in order."""
+    best = largest(values, count)
+    return best[np.argsort(-values[best], kind="stable")]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from p2pagent.associations.arrays import Flags, Floats, Ints, changes, rank_in_run, totals_by
+from p2pagent.associations.arrays import Flags, Floats, Ints, changes, largest, rank_in_run, totals_by
 from p2pagent.associations.authority import Flow
 from p2pagent.associations.links import Links
 from p2pagent.settings.library import Ranking
@@ -84,7 +84,7 @@ class Spreader:
         targets = np.concatenate((*reaches, seen))  # widened to intp by `seen`, which indexing is fastest with
         with self._lock:
             scores = self._totals(targets, np.concatenate(activations))
-        best = _largest(scores, count)
+        best = largest(scores, count)
         best = best.take(scores.take(best).argsort()[::-1])
         if first_readers:
             reasons = [
@@ -122,11 +122,3 @@ def _onward(links: Links, gain: float) -> tuple[Ints, Floats]:
     targets[source[head], rank[head]] = links.targets[head]
     shares[source[head], rank[head]] = gain * links.weights[head] / np.maximum(totals[source[head]], 1e-30)
     return targets, shares
-
-
-def _largest(values: Floats, count: int) -> Ints:
-    """The positions of up to `count` of the largest positive values, in no order."""
-    positive = (values > 0).nonzero()[0]
-    if len(positive) <= count:
-        return positive
-    return positive.take(values.take(positive).argpartition(-count)[-count:])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from p2pagent.associations.arrays import Ints, changes, rank_in_run, strongest_first
+from p2pagent.associations.arrays import Ints, strongest_in_rows
 from p2pagent.associations.sums import MANY_READERS, Sums, added, pruned
 from p2pagent.documents.persistent import doi_in
 from p2pagent.library.memory import Memory
@@ -83,7 +83,7 @@ class Publishing:
         weights, own = sums.weight_at(time, self._memory.rule), sums.source == sums.target
         popularity = dict(zip(sums.source[own].tolist(), weights[own].tolist(), strict=True))
         pairs, weights = sums.where(~own), weights[~own]
-        order = strongest_first(pairs.source, weights)[rank_in_run(changes(pairs.source)) < PUBLISHED_PER_ROW]
+        order = strongest_in_rows(pairs.source, weights, PUBLISHED_PER_ROW)
         source, weights = pairs.source[order], weights[order]
         targets, positions = np.unique(pairs.target[order], return_inverse=True)
         rows, texts = [], self._documents.excerpts(numbers, PUBLISHED_CHARACTERS)
