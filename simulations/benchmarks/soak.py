@@ -1,0 +1,119 @@
+"""Five serving agents under light load, three of which come and go. Fails if anything that should level off grows.
+
+python -m simulations.benchmarks.soak [--minutes 60] [--samples FILE]
+
+Most of what an agent keeps, it keeps for days. So the agents' calendar jumps a day ahead sixty times during the run.
+Their timers are left alone, and they tidy every ten minutes, so a run much shorter than an hour fails.
+"""
+
+import argparse
+import json
+import os
+import re
+import sqlite3
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import ExitStack, closing
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from simulations.benchmarks.soak_load import Load, as_owner
+
+DAYS = 60
+SAMPLES = 180
+CALENDAR = """\
+import time
+real = time.time
+time.time = lambda: (now := real()) + 86_400 * ((now - {start}) // {day})
+"""
+QUEUES = ("outbox", "mail", "unread log")
+# These are meant to grow with use, and are held to a number of bytes for each visit learned, or for each day.
+BYTES_A_VISIT = {"ledger": 16}
+BYTES_A_DAY = {"traffic": 1000}
+
+
+def sample(agent):
+    process = psutil.Process(agent.process.pid)
+    found = {"memory, MB": process.memory_info().rss / 1e6, "handles": process.num_fds()}
+    found["threads"] = process.num_threads()
+    unread = re.findall(r"^p2pagent_log_unread_bytes\S* (\S+)", as_owner(agent, "/metrics").decode(), re.MULTILINE)
+    found["unread log, bytes"] = sum(map(float, unread))
+    found["write-ahead log, MB"] = (agent.home / "agent.sqlite-wal").stat().st_size / 1e6
+    with closing(sqlite3.connect(agent.home / "agent.sqlite")) as database:
+        sql = (
+            "SELECT name, sum(payload) FROM dbstat WHERE name IN (SELECT name FROM sqlite_schema WHERE type = 'table')"
+        )
+        for table, size in database.execute(f"{sql} GROUP BY name").fetchall():
+            found[f"{table}, bytes"] = size
+            found[f"{table}, rows"] = database.execute(f'SELECT count(*) FROM "{table}"').fetchone()[0]
+        found["visits"] = database.execute("SELECT total(lines) FROM tally WHERE fate = 'learned'").fetchone()[0]
+    return found
+
+
+def judged(measure, middle, last):
+    """(before, after, verdict), from the samples of the run's middle and last thirds."""
+    what, _, unit = measure.partition(", ")
+    values = [[each[measure] for each in third] for third in (middle, last)]
+    if what in QUEUES:  # a queue may fill while a peer is away, but must empty again
+        before, after = map(min, values)
+        return before, after, "flat" if after <= before else "GROWS"
+    if what in ("memory", "handles", "threads"):
+        before, after = map(median, values)
+        return before, after, "flat" if after <= before + (0.03 * before if unit else 2) else "GROWS"
+    before, after = map(max, values)  # tables fill and are tidied; steady growth from nothing would give 1.5 times
+    if what in BYTES_A_VISIT | BYTES_A_DAY:
+        visits = last[-1]["visits"] - middle[-1]["visits"]
+        allowed = BYTES_A_VISIT.get(what, 0) * visits + BYTES_A_DAY.get(what, 0) * DAYS / 3
+        return before, after, "kept for good" if unit == "rows" or after - before <= allowed else "GROWS"
+    slack = {"rows": 20, "bytes": 4096, "MB": 1}[unit]
+    return before, after, "flat" if after <= 1.2 * before + slack else "GROWS"
+
+
+def report(samples):
+    """Prints the table, and gives what grew."""
+    grown = []
+    print("| agent | measure | middle third | last third | |\n|---|---|--:|--:|---|")
+    for name, thirds in samples.items():
+        for measure in thirds[2][-1]:
+            if measure != "visits" and any(each[measure] for third in thirds.values() for each in third):
+                before, after, verdict = judged(measure, thirds[1], thirds[2])
+                print(f"| {name} | {measure} | {before:,.0f} | {after:,.0f} | {verdict} |")
+                grown += [f"{name}'s {measure} grows"] * (verdict == "GROWS")
+    return grown
+
+
+def soak(folder, seconds, record):
+    start, samples = time.time(), defaultdict(lambda: defaultdict(list))
+    (folder / "sitecustomize.py").write_text(CALENDAR.format(start=start, day=seconds / DAYS))
+    os.environ["PYTHONPATH"] = os.pathsep.join([str(folder), str(Path.cwd())])
+    with ExitStack() as stack:
+        load = Load(folder, stack, lambda: (now := time.time()) + 86_400 * ((now - start) // (seconds / DAYS)))
+        began = time.monotonic()
+        for number in range(SAMPLES):
+            load.run_until(began + seconds * (number + 1) / SAMPLES)
+            for agent in load.present():
+                samples[agent.home.name][3 * number // SAMPLES].append(found := sample(agent))
+                print(json.dumps({"sample": number, "agent": agent.home.name} | found), file=record, flush=True)
+        faults = load.faults()
+    faults += report(samples)
+    print(f"\n{', '.join(f'{count:,} {what}' for what, count in load.done.items())}.")
+    print(f"{sum(os.times()[:4]) / (time.time() - start):.0%} of one core.")
+    return faults
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--samples", type=Path, default=Path(os.devnull), help="write each sample here, as JSON")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, options.samples.open("w") as record:
+        faults = soak(Path(folder), 60 * options.minutes, record)
+    print("\n".join(f"FAILED: {fault}" for fault in faults) or "All is flat.")
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
