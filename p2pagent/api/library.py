@@ -75,6 +75,13 @@ class Library(Session):
         self.agent.reconcile()
         return self.agent.documents.count_uncatalogued()
 
+    def prepare(self, *, texts: bool = True, lists: bool = True) -> None:
+        """Find the text neighbours and build the lists now, which is otherwise left to the next question."""
+        if texts:
+            refresh_text_links(self.agent.database, self.home.settings.personal.text_model)
+        if lists:
+            self.agent.snapshot()
+
     def knows(self, document: str) -> bool:
         return self._snapshot().shelf.find(document) is not None
 

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from p2pagent.errors import UserError
 from p2pagent.formats.presets import load_preset, preset_name
-from p2pagent.library.shelf import origin_of
+from p2pagent.library.shelving import origin_of
 from p2pagent.settings.serving import is_peer_address
 from p2pagent.settings.text import from_toml, toml_value
 from p2pagent.storage.aliases import AliasStore

@@ -15,8 +15,6 @@ _SHOWINGS_TO_HALVE = 10  # after this many showings, a click on a suggestion cou
 
 def without_copies(sums: Sums, same_as: Ints, rule: Rule) -> Sums:
     """All copies of one document are taken as the one that stands for them."""
-    if (same_as == np.arange(len(same_as))).all():
-        return sums
     source, target = same_as[sums.source].astype(np.uint32), same_as[sums.target].astype(np.uint32)
     between_copies = (source == target) & (sums.source != sums.target)
     return added([replace(sums, source=source, target=target).where(~between_copies)], rule)

@@ -1,8 +1,7 @@
 """From raw sums to the links that activation follows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,10 @@ from p2pagent.associations.arrays import (
     Flags,
     Floats,
     Ints,
+    changes,
     largest_first,
+    runs,
+    spans,
     strongest_in_rows,
     totals_by,
 )
@@ -28,41 +30,37 @@ _TREND_PRIOR = 0.5  # recent visits that every document is credited with
 class Links:
     """A sparse matrix by rows, each row strongest first, and beside it the most popular documents."""
 
-    lengths: Ints
+    starts: Ints  # of each row, and the end of the last
     targets: Ints
     weights: Floats
     popular: Ints = field(default_factory=lambda: np.zeros(0, np.intp))
     popularity: Floats = field(default_factory=lambda: np.zeros(0))  # as a share of the first one's
 
     @classmethod
-    def of(cls, source: Ints, target: Ints, weight: Floats, count: int, per_row: int) -> Self:
-        """From entries sorted by source. Each of the `count` rows keeps its strongest `per_row`."""
-        kept = strongest_in_rows(source, weight, per_row)
-        return cls(np.bincount(source[kept], minlength=count), target[kept].astype(np.int32), weight[kept].astype("f4"))
+    def of(cls, parts: Iterable[tuple[Ints, Ints, Floats]], count: int, per_row: int) -> Self:
+        """From sources, targets and weights, sorted by source. Each of the `count` rows keeps its strongest."""
+        lengths, targets, weights = np.zeros(count + 1, np.int64), [np.zeros(0, np.int32)], [np.zeros(0, np.float32)]
+        for source, target, weight in parts:
+            kept = strongest_in_rows(source, weight, per_row)
+            starts, sizes = runs(changes(source))
+            lengths[source[starts] + 1] = np.minimum(sizes, per_row)
+            targets.append(target[kept].astype(np.int32))
+            weights.append(weight[kept].astype(np.float32))
+        return cls(lengths.cumsum(), np.concatenate(targets), np.concatenate(weights))
 
     @property
     def count(self) -> int:
-        return len(self.lengths)
+        return len(self.starts) - 1
 
-    @cached_property
-    def _ends(self) -> Ints:
-        return self.lengths.cumsum()
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
 
     def sources(self) -> Ints:
         return np.arange(self.count).repeat(self.lengths)
 
-    def follow(self, rows: Ints, activation: Floats) -> tuple[Ints, Floats]:
-        """The targets of these rows, end to end, and the activation that reaches each."""
-        if len(rows) == 1:
-            end = self._ends[rows[0]]
-            span = slice(end - self.lengths[rows[0]], end)
-            return self.targets[span], self.weights[span] * activation
-        lengths = self.lengths.take(rows)
-        entries = (self._ends.take(rows) - lengths.cumsum()).repeat(lengths)
-        entries += np.arange(len(entries))
-        amounts = activation.repeat(lengths)
-        amounts *= self.weights.take(entries)
-        return self.targets.take(entries), amounts
+    def targets_of(self, rows: Ints) -> Ints:
+        return self.targets[spans(self.starts[rows], self.starts[rows + 1] - self.starts[rows])]
 
 
 def links_from(evidence: Evidence, pairs: Iterable[Pairs], listed: Flags, ranking: Ranking) -> Links:
@@ -70,7 +68,7 @@ def links_from(evidence: Evidence, pairs: Iterable[Pairs], listed: Flags, rankin
     count, cap = len(listed), _PeerCap(evidence, ranking.peer_cap)
     row_totals: Floats = np.zeros(count)
     column_totals = np.zeros(count)
-    shown: list[tuple[Ints, Ints, Floats]] = [(np.zeros(0, np.uint32), np.zeros(0, np.uint32), np.zeros(0))]
+    shown: list[tuple[Ints, Ints, Floats]] = []
     for block in pairs:
         forward, backward = cap.held(block)
         summed = forward + ranking.backward_share * backward
@@ -79,7 +77,7 @@ def links_from(evidence: Evidence, pairs: Iterable[Pairs], listed: Flags, rankin
         column_totals += totals_by(block.target, strength, count)
         readers = block.readers if ranking.backward_share else block.forward_readers
         at = np.flatnonzero((readers >= ranking.min_readers) & listed[block.target] & (strength > 0))
-        shown.append((block.source[at], block.target[at], np.copysign(strength[at], summed[at])))
+        shown.append((block.source[at], block.target[at], np.copysign(strength[at], summed[at], dtype=np.float32)))
 
     popularity = cap.popularity
     if cap.has_peers:
@@ -89,14 +87,10 @@ def links_from(evidence: Evidence, pairs: Iterable[Pairs], listed: Flags, rankin
     column_scale = (
         _inverse_power(column_totals, ranking.column_power) * (popularity + _TREND_PRIOR) ** ranking.trend_power
     )
-    for position, (source, target, signed) in enumerate(shown):
-        scaled = (signed * row_scale[source] * column_scale[target]).astype(np.float32)
-        kept = strongest_in_rows(source, scaled, ranking.neighbours)
-        shown[position] = source[kept], target[kept], scaled[kept]
-    source, target, weight = map(np.concatenate, zip(*shown, strict=True))
+    scaled = ((source, target, signed * row_scale[source] * column_scale[target]) for source, target, signed in shown)
     popular = largest_first(popularity * (listed & (evidence.readers >= ranking.min_readers)), POPULAR_COUNT)
     shares = popularity[popular] / popularity[popular].max(initial=0)
-    return Links(np.bincount(source, minlength=count), target.astype(np.int32), weight, popular, shares)
+    return replace(Links.of(scaled, count, ranking.neighbours), popular=popular, popularity=shares)
 
 
 def _with_unpublished(totals: Floats, shown: Floats, local: Flags) -> Floats:

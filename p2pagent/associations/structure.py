@@ -18,7 +18,7 @@ _USUAL_CLUSTERS = 40  # at most, unless more are asked for
 
 
 def matrix_of(links: Links) -> "csr_array[np.float32]":
-    return csr_array((links.weights, links.targets, np.append(0, links.lengths.cumsum())), (links.count, links.count))
+    return csr_array((links.weights, links.targets, links.starts), (links.count, links.count))
 
 
 class Likeness:

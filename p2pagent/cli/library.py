@@ -38,6 +38,14 @@ def learn(files: tuple[str, ...], as_json: bool) -> None:
         say(f"`p2pagent doctor {files[0]}` helps to choose a preset or a pattern.")
 
 
+@click.command()
+@click.option("--only", type=click.Choice(["texts", "lists"]), help="Only find text neighbours, or only build lists.")
+def prepare(only: str | None) -> None:
+    """Work out the lists now, so that the next question need not wait."""
+    with progress_bar("Preparing"):
+        open_library().prepare(texts=only != "lists", lists=only != "texts")
+
+
 def _print_lines(lines: dict[str, int]) -> None:
     from p2pagent.documents.visits import Fate
 
@@ -124,4 +132,4 @@ def status(as_json: bool) -> None:
         _print_lines(known.lines)
 
 
-COMMANDS = [learn, related, recommend, status]
+COMMANDS = [learn, prepare, related, recommend, status]

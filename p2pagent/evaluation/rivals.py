@@ -69,5 +69,5 @@ def by_resonance(learned: Trails, listed: Flags, names: Names, settings: Setting
     documents = np.unique(learned.visits["document"])
     vectors = np.zeros((len(listed), settings.tuning.vector_size), np.float32)
     vectors[documents] = memories(learned, documents, names, settings.rule, settings.tuning) * listed[documents, None]
-    no_links = Links.of(documents[:0], documents[:0], np.zeros(0), len(listed), 0)
+    no_links = Links.of((), len(listed), 0)
     return lister_of(Resonator(no_links, Ranking(min_readers=1)).remember(vectors, names, settings.tuning))

@@ -39,12 +39,18 @@ class Resonator(Spreader):
         self._names, self._tuning = names, tuning
         return self
 
-    def _rank(self, trail: Sequence[int], count: int, steps: int, popular_weight: float) -> Ranked:
+    def _rank(self, trail: Sequence[int], count: int, steps: int, with_popular: bool) -> Ranked:
         seen = np.unique(self._same_as.take(trail)[-LONGEST_TRAIL:])
         spectra = environment(self._names(seen.tolist()), self._tuning.vector_size)
         scores = self._vectors @ as_vectors(probe(spectra, self._tuning.subset_size))
         scores[self._same_as.take(trail)] = 0
         if self._ranking.min_readers > 1:  # a vector cannot say who made it, so the links vouch for that
-            scores *= np.isin(np.arange(len(scores)), self.links.follow(seen, np.ones(len(seen)))[0])
+            scores *= np.isin(np.arange(len(scores)), self.links.targets_of(seen))
         best = largest_first(scores, count)
-        return Ranked(best.tolist(), scores[best].tolist(), [READERS] * len(best))
+        ranked = Ranked(best.tolist(), scores[best].tolist(), [READERS] * len(best))
+        if not with_popular or len(best) == count:
+            return ranked
+        filling = super()._rank([*trail, *ranked.documents], count - len(best), 0, True)
+        below = min(ranked.scores, default=1.0) / max(2 * max(filling.scores, default=0), 1)
+        scaled = [below * score for score in filling.scores]
+        return Ranked(ranked.documents + filling.documents, ranked.scores + scaled, ranked.reasons + filling.reasons)

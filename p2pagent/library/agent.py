@@ -18,6 +18,7 @@ from p2pagent.library.namesakes import Namesakes
 from p2pagent.library.publishing import Publishing
 from p2pagent.library.readers import Pseudonyms
 from p2pagent.library.snapshot import Snapshot
+from p2pagent.network.changes import Card
 from p2pagent.network.envelope import CLOCK_TOLERANCE
 from p2pagent.network.messages import AskRelated, Related, RelatedDocument
 from p2pagent.peers.directory import Peer
@@ -45,7 +46,7 @@ class LibraryAgent:
         self._namesakes = Namesakes(node.database, self._pseudonyms)
         self._ledger = Ledger(node.database)
         self._network_cap = NetworkCap(settings.logs.network_cap)
-        self.builder = Builder(node.database, self.memory, settings)
+        self.builder = Builder(node, self.memory)
         self.latest: Snapshot | None = None
         node.handle(AskRelated, self._answer_related)
 
@@ -124,6 +125,9 @@ class LibraryAgent:
     def libraries(self) -> dict[str, Peer]:
         return {key: peer for key, peer in self.node.directory.peers().items() if peer.card.kind == "library"}
 
+    def cards(self) -> dict[str, Card]:
+        return {key: peer.card for key, peer in self.libraries().items()}
+
     def reconcile(self) -> None:
         """Bring the sums into line with the settings, the rosters and the catalogue."""
         self._follow_catalog()
@@ -147,7 +151,7 @@ class LibraryAgent:
     def snapshot(self) -> Snapshot:
         """The latest snapshot, made anew if anything has changed."""
         self.reconcile()
-        self.latest = self.builder.snapshot({key: peer.card for key, peer in self.libraries().items()}, self.latest)
+        self.latest = self.builder.snapshot(self.cards(), self.latest)
         return self.latest
 
     def _answer_related(self, _: Peer, question: AskRelated) -> Related:

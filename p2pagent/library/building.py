@@ -1,86 +1,112 @@
-"""Making snapshots from what is stored."""
+"""Making snapshots from what is stored. A large one is saved, and any process can then open it at once."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 
 import numpy as np
 
 from p2pagent.associations.adjustments import without_copies, without_own_echo
-from p2pagent.associations.arrays import Flags
+from p2pagent.associations.arrays import Flags, Ints
 from p2pagent.associations.evidence import Evidence
 from p2pagent.associations.links import Links, links_from
 from p2pagent.associations.spreading import Spreader
 from p2pagent.associations.sums import Sums
+from p2pagent.documents.packed import Array
 from p2pagent.holographic.memory import Resonator
 from p2pagent.library.memory import Memory
 from p2pagent.library.shelf import Shelf
-from p2pagent.library.snapshot import Snapshot
+from p2pagent.library.shelving import Shelved, shelved
+from p2pagent.library.snapshot import Snapshot, Version
 from p2pagent.library.texts import text_links
 from p2pagent.network.changes import Card
 from p2pagent.network.wire import encode
-from p2pagent.settings import Settings
-from p2pagent.storage.cache import ArrayCache
-from p2pagent.storage.database import Database
+from p2pagent.peers.node import Node
+from p2pagent.storage.cache import ArrayCache, Cached
 from p2pagent.storage.exposure import ExposureStore
 from p2pagent.storage.ledger import LedgerStore
-from p2pagent.storage.rows import ROWS_AT_ONCE, RowStore
+from p2pagent.storage.rows import ROWS_AT_ONCE
 
-_WORTH_CACHING = 100_000  # sums
-_CACHE_FORMAT = 1  # raise it when the same sums and settings come to give other links
+WORTH_SAVING = 4 << 20  # bytes in the database; a smaller one's snapshot is built in a moment
+_FORMAT = 1  # raise it when the same store and settings come to give other arrays
 
 
 class Builder:
-    def __init__(self, database: Database, memory: Memory, settings: Settings) -> None:
-        self._db = database
+    def __init__(self, node: Node, memory: Memory) -> None:
+        self._node, self._db = node, node.database
         self._memory = memory
-        self._settings = settings
-        self._cache = ArrayCache(database, "links")
+        self._cache = ArrayCache(node.database, "lists")
 
-    def snapshot(self, peers: dict[str, Card], latest: Snapshot | None) -> Snapshot:
-        """The latest one, unless something that it depends on has changed."""
-        memory = self._memory
+    def version(self, peers: Mapping[str, Card]) -> Version:
+        """What a snapshot made now would have."""
         with self._db.transaction(write=False):
-            settings, revision = memory.settings, memory.rows.revision()
-            version = hashlib.sha256(encode([revision, settings.ranking, peers])).digest()
+            settings, fact = self._memory.settings, self._db.fact
+            home = _FORMAT, self._node.id, fact("restored")
+            terms = home, settings.ranking, settings.rule, settings.serving.site_url, peers
+            learning = f"{fact('revision')} {fact('data_clock')}"
+            return Version(hashlib.sha256(encode(terms)).hexdigest(), str(fact("text_revision")), learning)
+
+    def snapshot(self, peers: Mapping[str, Card], latest: Snapshot | None) -> Snapshot:
+        """The latest one or the saved one, unless something that it depends on has changed."""
+        with self._db.transaction(write=False):
+            version = self.version(peers)
             if latest and latest.version == version:
                 return latest
-            shelf = Shelf.load(self._db, peers, self._settings)
-            shown = shelf.listed & (shelf.same_as == np.arange(len(shelf.listed)))
-            links = self._links(version, shelf, shown, may_save=latest is None)
-            text = text_links(RowStore(self._db, "text_rows").read(), shown)
-            vectors = memory.holograms.read(list(range(len(shown)))) if memory.holograms.chosen else None
-        parts = links, settings.ranking, text, shelf.same_as
-        if vectors is None:
-            return Snapshot(version, shelf, Spreader(*parts))
+            if (saved := self._cache.read()) and saved.key == version:
+                return self._opened(version, saved.arrays, peers)
+            arrays = self._arrays(peers)
+            snapshot = self._opened(version, arrays, peers)
+        if self._db.size() >= WORTH_SAVING:
+            self._cache.write(Cached(version, arrays))
+        return snapshot
+
+    def saved(self, peers: Mapping[str, Card]) -> Snapshot | None:
+        """The saved one, however old, if it was made on the present terms."""
+        with self._db.transaction(write=False):
+            if (saved := self._cache.read()) and saved.key[0] == self.version(peers).terms:
+                return self._opened(Version._make(saved.key), saved.arrays, peers)
+        return None
+
+    def _arrays(self, peers: Mapping[str, Card]) -> dict[str, Array]:
+        settings = self._memory.settings
+        shelf = shelved(self._db, peers, settings.serving.site_url)
+        shown = _shown(shelf)
+        evidence = Evidence(self._corrected_sums(shelf.same_as), shelf.owner, self._memory.clock, settings.rule)
+        arrays = shelf._asdict()
+        links = links_from(evidence, evidence.pairs(), shown, settings.ranking)
+        for name, matrix in (("readers", links), ("text", text_links(self._db, shown))):
+            arrays |= {f"{name} {field.name}": getattr(matrix, field.name) for field in fields(Links) if matrix}
+        return arrays
+
+    def _opened(self, version: Version, arrays: Mapping[str, Array], peers: Mapping[str, Card]) -> Snapshot:
+        def matrix(name: str) -> Links:
+            return Links(*(arrays[f"{name} {field.name}"] for field in fields(Links)))
 
         def names(numbers: Sequence[int]) -> list[str]:
-            return [shelf.label(number)[0] for number in numbers]
+            return [label[0] for label in shelf.labels(numbers)]
 
-        return Snapshot(version, shelf, Resonator(*parts).remember(vectors * shown[:, None], names, settings.tuning))
+        settings, holograms = self._memory.settings, self._memory.holograms
+        packed = Shelved._make(arrays[name] for name in Shelved._fields)
+        shelf = Shelf(packed, peers, settings)
+        parts = matrix("readers"), settings.ranking, matrix("text") if "text starts" in arrays else None, shelf.same_as
+        if not holograms.chosen:
+            return Snapshot(version, shelf, Spreader(*parts))
+        vectors = holograms.read(list(range(len(shelf.listed)))) * _shown(packed)[:, None]
+        return Snapshot(version, shelf, Resonator(*parts).remember(vectors, names, settings.tuning))
 
-    def _links(self, version: bytes, shelf: Shelf, shown: Flags, may_save: bool) -> Links:
-        """The first snapshot of a process is cached, so that a run of commands builds it once."""
-        settings, clock = self._memory.settings, self._memory.clock
-        arrays = [array.tobytes() for array in (shown, shelf.same_as, shelf.owner)]
-        key = hashlib.sha256(encode([_CACHE_FORMAT, version, clock, settings.rule, *arrays])).digest()
-        if cached := self._cache.read(key):
-            return Links(**cached)
-        evidence = Evidence(self._corrected_sums(shelf), shelf.owner, clock, settings.rule)
-        links = links_from(evidence, evidence.pairs(), shown, settings.ranking)
-        if may_save and len(evidence) >= _WORTH_CACHING:
-            self._cache.write(key, {field.name: getattr(links, field.name) for field in fields(links)})
-        return links
-
-    def _corrected_sums(self, shelf: Shelf) -> Iterator[Sums]:
+    def _corrected_sums(self, same_as: Ints) -> Iterator[Sums]:
         rule, exposure = self._memory.rule, np.array(ExposureStore(self._db).every(), np.int64)
         # The lasting secret is as old as this home's first visit, and so as its first list.
         began = min((secret.created for secret in LedgerStore(self._db).secrets("lasting")), default=0)
         seconds = self._memory.clock - began
         # Copies of one document are read together, so that their rows can be added.
-        order = np.argsort(shelf.same_as, kind="stable")
-        for part in np.split(
-            order, np.searchsorted(shelf.same_as[order], range(ROWS_AT_ONCE, len(order), ROWS_AT_ONCE))
-        ):
+        order = np.argsort(same_as, kind="stable")
+        has_copies = (same_as != np.arange(len(same_as))).any()
+        for part in np.split(order, np.searchsorted(same_as[order], range(ROWS_AT_ONCE, len(order), ROWS_AT_ONCE))):
             sums = without_own_echo(self._memory.rows.read(part.tolist()), exposure, seconds, rule)
-            yield without_copies(sums, shelf.same_as, rule)
+            yield without_copies(sums, same_as, rule) if has_copies else sums
+
+
+def _shown(shelf: Shelved) -> Flags:
+    shown: Flags = shelf.listed & (shelf.same_as == np.arange(len(shelf.listed)))
+    return shown

@@ -12,7 +12,7 @@ from p2pagent.documents.persistent import doi_in
 from p2pagent.library.memory import Memory
 from p2pagent.library.messages import PUBLISHED_CHARACTERS, AskRows, PublishedRow, Rows
 from p2pagent.library.sending import count_sent
-from p2pagent.library.shelf import absolute_url
+from p2pagent.library.shelving import absolute_url
 from p2pagent.network.envelope import CLOCK_TOLERANCE
 from p2pagent.network.wire import encode
 from p2pagent.peers.directory import Peer

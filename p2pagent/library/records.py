@@ -13,7 +13,7 @@ from p2pagent.formats.catalog import MAX_URL_LENGTH, Record
 from p2pagent.formats.oai import Entry
 from p2pagent.formats.presets import document_ids
 from p2pagent.library.catalog import alias_of, on_site
-from p2pagent.library.shelf import origin_of
+from p2pagent.library.shelving import origin_of
 from p2pagent.settings import Settings
 from p2pagent.settings.serving import is_web_url
 

@@ -1,86 +1,50 @@
-"""The documents that an agent can name, held in memory: what each is called, where it is, and if it may be shown."""
+"""The documents that an agent can name: what each is called, where it is, and if it may be shown."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from itertools import islice
-from typing import Self
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
+import msgspec
 import numpy as np
 
+from p2pagent.associations.arrays import Flags, Ints
 from p2pagent.documents.ids import Located
+from p2pagent.documents.packed import Index
 from p2pagent.documents.persistent import persistent_id, plain_spelling
 from p2pagent.formats.presets import document_ids
+from p2pagent.library.shelving import Label, Shelved, origin_of
 from p2pagent.network.changes import Card
 from p2pagent.settings import Settings
-from p2pagent.storage.aliases import AliasStore
-from p2pagent.storage.database import Database
-from p2pagent.storage.documents import LOCAL, Document, DocumentStore
 
-Label = tuple[str, str | None, str, str | None]  # document, url, title, peer
 _UNESCAPED = "/%?=&:@!$'()*+,;"
-
-
-@lru_cache(maxsize=100)
-def origin_of(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc}".lower() if parts.netloc else ""
-
-
-def absolute_url(document: Document, site_url: str) -> str | None:
-    """A path stays a path if the site's address is not known."""
-    url = document.url or (document.name if document.name.startswith(("/", "http://", "https://")) else "")
-    return (origin_of(site_url) + url if url.startswith("/") else url) or None
+_decode = msgspec.msgpack.Decoder(Label).decode
 
 
 class Shelf:
-    """Arrays and lists are indexed by document number.
+    """Arrays are indexed by document number.
 
     `listed` says what may be shown. `owner` is 0 for a local document. `same_as` is the one copy to show of the
     documents that share a DOI, and otherwise the number itself.
     """
 
-    def __init__(
-        self,
-        documents: Sequence[Document],
-        peers: Mapping[str, Card],
-        settings: Settings,
-        aliases: Mapping[str, int] | None = None,
-        pins: Mapping[int, list[int]] | None = None,
-    ) -> None:
+    def __init__(self, shelved: Shelved, peers: Mapping[str, Card], settings: Settings) -> None:
         self.peers = peers
-        self.pins = pins or {}
+        self.listed: Flags = shelved.listed
+        self.owner: Ints = shelved.owner
+        self.same_as: Ints = shelved.same_as
+        self.has_catalog = bool(shelved.has_catalog)
         self.within_collection = settings.repository.within_collection
+        self.pins: dict[int, list[int]] = {}
+        for source, target in shelved.pins.tolist():
+            self.pins.setdefault(source, []).append(target)
+        self._shelved = shelved
         self._site_url = settings.serving.site_url
         self._ids = document_ids(settings)
-        self._documents = {document.number: document for document in documents}
-        size = max(self._documents, default=0) + 1
-        self._labels: list[Label | None] = [None] * size
-        local = [document for document in documents if document.peer == LOCAL]
-        remote = [document for document in documents if document.listed and document.peer in peers]
-        self._by_name = {
-            document.name: document.number for document in (*reversed(remote), *local) if not document.merged
-        }
-        self._named = [document.number for document in (*local, *remote) if not document.merged]
-        self._by_name.update(aliases or {})
-
-        self.has_catalog = any(document.listed or document.withdrawn for document in local)
-        shown = [document for document in (*local, *remote) if document.may_be_shown(self.has_catalog)]
-        self.listed = np.zeros(size, bool)
-        self.listed[[document.number for document in shown]] = True
-        owners = {peer: position for position, peer in enumerate(peers, 1)}
-        self.owner = np.full(size, len(peers) + 1, np.int32)
-        self.owner[[document.number for document in local]] = 0
-        self.owner[[document.number for document in remote]] = [owners[document.peer] for document in remote]
-        self._by_doi = {document.doi: document.number for document in reversed(shown) if document.doi}
-        copies = [document for document in shown if document.doi]
-        self.same_as = np.arange(size)
-        self.same_as[[document.number for document in copies]] = [self._by_doi[document.doi] for document in copies]
-
-    @classmethod
-    def load(cls, database: Database, peers: Mapping[str, Card], settings: Settings) -> Self:
-        store = DocumentStore(database)
-        return cls(store.every(), peers, settings, AliasStore(database).items(), store.pins())
+        self._label_starts, self._labels = shelved.label_starts.data, shelved.labels.data
+        self._by_name = Index(shelved.name_hashes, shelved.name_numbers)
+        self._by_url = Index(shelved.url_hashes, shelved.url_numbers)
+        self._by_doi = Index(shelved.doi_hashes, shelved.doi_numbers)
 
     def find(self, name: str) -> int | None:
         """By id, URL, handle or DOI. Where a peer uses the same id as this agent, the local document is meant."""
@@ -102,32 +66,23 @@ class Shelf:
         escaped = quote(name, safe=_UNESCAPED, errors="replace")  # as a log has it
         return next(filter(None, map(self._by_name.get, (name, plain_spelling(name), escaped))), None)
 
-    def prepare(self) -> None:
-        """Do now what is otherwise left to the first question that needs it."""
-        self._by_url  # noqa: B018
-
     @cached_property
-    def _by_url(self) -> dict[str, int]:
-        named = sorted(self._named, key=lambda number: self.owner[number] == 0)
-        by_url = {url: number for number in named if (url := self.label(number)[1])}
-        local = (document for document in self._documents.values() if document.peer == LOCAL and document.url)
-        return by_url | {document.url: self._by_name[document.name] for document in local}
-
-    @cached_property
-    def local_listed(self) -> list[int]:
-        return np.flatnonzero(self.listed & (self.owner == 0)).tolist()
+    def local_listed(self) -> Ints:
+        return np.flatnonzero(self.listed & (self.owner == 0))
 
     def search(self, words: str, count: int) -> list[int]:
         """Documents with all of the words in their title or id."""
         wanted = words.casefold().split()
-        texts = ((number, f"{found.title} {found.name}".casefold()) for number, found in self._documents.items())
-        matching = (n for n, text in texts if all(word in text for word in wanted) and self.can_name(n))
-        return list(islice(matching, count))
+
+        def matches(number: int) -> bool:
+            name, _, title, _ = self.label(number)
+            text = f"{title} {name}".casefold()
+            return all(word in text for word in wanted)
+
+        return list(islice(filter(matches, np.flatnonzero(self._shelved.named).data), count))
 
     def can_name(self, number: int) -> bool:
-        return (
-            number in self._documents and self.owner[number] <= len(self.peers) and not self._documents[number].merged
-        )
+        return number < len(self.listed) and bool(self._shelved.named[number])
 
     def reference(self, number: int) -> str:
         """What `find` takes for this very document, although a peer's may have a local one's id."""
@@ -135,14 +90,12 @@ class Shelf:
         return url if url and self.owner[number] else name
 
     def collections_of(self, number: int) -> set[str]:
-        return set(self._documents[number].collections.splitlines())
+        start, end = self._shelved.collection_starts[number : number + 2]
+        return set(self._shelved.collections[start:end].tobytes().decode().splitlines())
 
     def label(self, number: int) -> Label:
-        if (label := self._labels[number]) is None:
-            document = self._documents[number]
-            if document.peer == LOCAL:
-                url, peer = absolute_url(document, self._site_url), None
-            else:
-                url, peer = document.url or None, self.peers[document.peer].name
-            label = self._labels[number] = (document.name, url, document.title or document.name, peer)
-        return label
+        return self.labels((number,))[0]
+
+    def labels(self, numbers: Iterable[int]) -> list[Label]:
+        starts, labels = self._label_starts, self._labels
+        return [_decode(labels[starts[number] : starts[number + 1]]) for number in numbers]

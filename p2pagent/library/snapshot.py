@@ -1,6 +1,7 @@
-"""Everything that answers are made from, in memory and unchanging."""
+"""Everything that answers are made from, unchanging."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -34,8 +35,14 @@ class PublicResult(msgspec.Struct, frozen=True, gc=False):
     reason: str
 
 
+class Version(NamedTuple):
+    terms: str  # stands for the settings and the members
+    listing: str  # changes with the catalogue, and with what the operator hides
+    learning: str
+
+
 class Snapshot:
-    def __init__(self, version: bytes, shelf: Shelf, spreader: Spreader) -> None:
+    def __init__(self, version: Version, shelf: Shelf, spreader: Spreader) -> None:
         self.version = version
         self.shelf = shelf
         self.spreader = spreader
@@ -72,9 +79,9 @@ class Snapshot:
         return int((self.spreader.has_links() & (self.shelf.owner == 0)).sum())
 
     def results(self, ranked: Ranked) -> list[Result]:
-        label = self.shelf.label
-        return [Result(*label(number), reason, score) for number, score, reason in zip(*ranked, strict=True)]
+        entries = zip(self.shelf.labels(ranked.documents), ranked.reasons, ranked.scores, strict=True)
+        return [Result(name, url, title, peer, reason, score) for (name, url, title, peer), reason, score in entries]
 
     def public_results(self, ranked: Ranked) -> list[PublicResult]:
-        label = self.shelf.label
-        return [PublicResult(*label(number), reason) for number, _, reason in zip(*ranked, strict=True)]
+        entries = zip(self.shelf.labels(ranked.documents), ranked.reasons, strict=True)
+        return [PublicResult(name, url, title, peer, reason) for (name, url, title, peer), reason in entries]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from p2pagent.associations.arrays import Flags
+from p2pagent.associations.arrays import Flags, Floats, Ints
 from p2pagent.associations.links import Links
 from p2pagent.associations.sums import NO_SUMS, Sums, added
 from p2pagent.settings.library import Rule
@@ -21,11 +21,16 @@ def described(database: Database) -> list[tuple[int, str]]:
     )
 
 
+def new_texts(database: Database, model: str) -> str | None:
+    """What stands for the titles, the texts and the model, if the stored neighbours were made from others."""
+    basis = f"{database.fact('text_revision', '')} {model}"
+    return None if basis.startswith(" ") or database.fact("text_links_of") == basis else basis
+
+
 def refresh_text_links(database: Database, model: str = "") -> None:
     """Does nothing unless a title, a text or the model has changed. Holds no lock while it works."""
     with database.transaction(write=False):
-        revision = database.fact("text_revision")
-        if revision is None or database.fact("text_links_of") == (basis := f"{revision} {model}"):
+        if not (basis := new_texts(database, model)):
             return
         documents = described(database)
     sums = _neighbours(database, documents, model) if documents else NO_SUMS
@@ -46,8 +51,12 @@ def _neighbours(database: Database, documents: list[tuple[int, str]], model: str
     return added([Sums(numbers[source], numbers[target], likeness, timeless, timeless)], Rule())
 
 
-def text_links(stored: Sums, listed: Flags) -> Links | None:
-    # A document may have been deleted since the neighbours were found.
-    stored = stored.where(np.maximum(stored.source, stored.target) < len(listed))
-    shown = stored.where(listed[stored.target])
-    return Links.of(shown.source, shown.target, shown.weight, len(listed), len(listed)) if len(shown) else None
+def text_links(database: Database, listed: Flags) -> Links | None:
+    def shown(stored: Sums) -> tuple[Ints, Ints, Floats]:
+        # A document may have been deleted since the neighbours were found.
+        stored = stored.where(np.maximum(stored.source, stored.target) < len(listed))
+        stored = stored.where(listed[stored.target])
+        return stored.source, stored.target, stored.weight
+
+    links = Links.of(map(shown, RowStore(database, "text_rows").in_parts()), len(listed), len(listed))
+    return links if len(links.targets) else None

@@ -40,7 +40,7 @@ def mixed_in(snapshot: Snapshot, source: int, entries: list[Entry], count: int, 
     """One popular and one random document replace the weakest, and all are shuffled, so that no place is favoured."""
     entries, shelf = entries[: max(count - 2, 1)], snapshot.shelf
     popular = snapshot.spreader.popular(_POPULAR_TO_DRAW_FROM)
-    anything = random.choices(shelf.local_listed, k=_POPULAR_TO_DRAW_FROM) if shelf.local_listed else []
+    anything = random.choices(shelf.local_listed.data, k=_POPULAR_TO_DRAW_FROM) if len(shelf.local_listed) else []
     for origin, candidates in (("popular", random.sample(popular, len(popular))), ("random", anything)):
         taken = {shelf.same_as[number] for number in (source, *(entry.target for entry in entries))}
         free = (n for n in candidates if shelf.same_as[n] not in taken and snapshot.may_follow(source, n))

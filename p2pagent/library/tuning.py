@@ -15,10 +15,9 @@ from p2pagent.evaluation.folds import Question, folds_of
 from p2pagent.evaluation.measures import Estimate
 from p2pagent.evaluation.search import Search, gain_over
 from p2pagent.library.agent import LibraryAgent
-from p2pagent.library.shelf import Shelf
+from p2pagent.library.shelving import shelved
 from p2pagent.library.texts import refresh_text_links, text_links
 from p2pagent.settings.schema import KNOWN
-from p2pagent.storage.rows import RowStore
 
 MOST_VISITS = 1_000_000  # the latest; bounds the time and memory that tuning takes
 FEWEST_QUESTIONS = 100  # among those reserved; with fewer, a win would be chance
@@ -44,14 +43,11 @@ def bench_of(agent: LibraryAgent) -> Bench:
     agent.reconcile()
     refresh_text_links(agent.database, agent.settings.personal.text_model)
     with agent.database.transaction(write=False):
-        shelf = Shelf.load(agent.database, {key: peer.card for key, peer in agent.libraries().items()}, agent.settings)
-        trails, text = (
-            reduce(Trails.joined, agent.memory.kept(), NO_TRAILS),
-            RowStore(agent.database, "text_rows").read(),
-        )
+        shelf = shelved(agent.database, agent.cards(), agent.settings.serving.site_url)
+        trails, text = reduce(Trails.joined, agent.memory.kept(), NO_TRAILS), text_links(agent.database, shelf.listed)
     if len(trails) > MOST_VISITS:
         trails = trails.where(trails.visits["time"] >= np.partition(trails.visits["time"], -MOST_VISITS)[-MOST_VISITS])
-    return Bench(folds_of(trails, shelf.listed), shelf.owner, shelf.listed, text_links(text, shelf.listed))
+    return Bench(folds_of(trails, shelf.listed), shelf.owner, shelf.listed, text)
 
 
 def tune(agent: LibraryAgent, progress: Progress) -> Tuned:

@@ -1,6 +1,6 @@
 """Other names of local documents."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
@@ -42,8 +42,13 @@ class AliasStore:
     def resolve_anew(self) -> None:
         self._db.execute("UPDATE spellings SET resolved = 0")
 
-    def items(self) -> dict[str, int]:
-        return dict(self._db.rows("SELECT name, document FROM aliases"))
+    def in_parts(self) -> Iterator[tuple[Sequence[str], Sequence[int]]]:
+        """All aliases, and the item that each names."""
+        last = ""
+        while rows := self._db.rows("SELECT name, document FROM aliases WHERE name > ? ORDER BY name LIMIT 5000", last):
+            names, numbers = zip(*rows, strict=True)
+            yield names, numbers
+            last = names[-1]
 
     def items_named(self, names: Sequence[str]) -> list[int]:
         """The catalogue's item for each name, or 0: by its id or alias as given, or else in plain spelling."""

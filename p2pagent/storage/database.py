@@ -125,6 +125,10 @@ class Database:
     def set_fact(self, name: str, value: Any) -> None:
         self.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value)
 
+    def size(self) -> int:
+        """In bytes."""
+        return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()

@@ -1,6 +1,6 @@
 """Documents, local and remote: their numbers, names, titles and texts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from p2pagent.storage.database import Database, as_json
@@ -106,13 +106,8 @@ class DocumentStore:
         )
         self._db.execute(sql, source, target)
 
-    def pins(self) -> dict[int, list[int]]:
-        pins: dict[int, list[int]] = {}
-        for source, target in self._db.rows(
-            "SELECT source, target FROM pins JOIN documents ON number = target ORDER BY pins.rowid"
-        ):
-            pins.setdefault(source, []).append(target)
-        return pins
+    def pins(self) -> list[tuple[int, int]]:
+        return self._db.rows("SELECT source, target FROM pins JOIN documents ON number = target ORDER BY pins.rowid")
 
     def numbers_of(self, peer: str) -> list[int]:
         return self._db.column("SELECT number FROM documents WHERE peer = ?", peer)
@@ -134,6 +129,14 @@ class DocumentStore:
     def every(self) -> list[Document]:
         return list(map(Document._make, self._db.rows(_SELECT)))
 
+    def in_parts(self) -> Iterator[list[Document]]:
+        """In order of their numbers."""
+        last = 0
+        while rows := self._db.rows(f"{_SELECT} WHERE number > ? ORDER BY number LIMIT ?", last, _AT_ONCE):
+            yield list(map(Document._make, rows))
+            last = rows[-1][0]
 
+
+_AT_ONCE = 5000
 _SELECT = f"SELECT {', '.join(Document._fields)} FROM documents"
 _AMONG = "IN (SELECT value FROM json_each(?))"

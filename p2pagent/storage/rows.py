@@ -1,6 +1,6 @@
 """Rows of sums, one blob per document."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -27,17 +27,22 @@ class RowStore:
 
     def read(self, documents: Sequence[int] | None = None) -> Sums:
         """Sorted by source and target."""
-        sql = f"SELECT document, entries FROM {self._table}"
         if documents is None:
-            rows = self._db.rows(f"{sql} ORDER BY document")
-        else:
-            sql += " WHERE document IN (SELECT value FROM json_each(?)) ORDER BY document"
-            rows = self._db.rows(sql, as_json(documents))
+            return self._read("")
+        return self._read("WHERE document IN (SELECT value FROM json_each(?))", as_json(documents))
+
+    def _read(self, condition: str, *parameters: object) -> Sums:
+        rows = self._db.rows(f"SELECT document, entries FROM {self._table} {condition} ORDER BY document", *parameters)
         entries = np.frombuffer(b"".join([row[1] for row in rows]), ENTRY)
         lengths = np.array([len(row[1]) for row in rows], np.intp) // ENTRY.itemsize
         source = np.array([row[0] for row in rows], np.uint32).repeat(lengths)
         weight = entries["weight"].astype(np.float64)
         return Sums(source, entries["target"].copy(), weight, entries["time"].copy(), entries["marks"].copy())
+
+    def in_parts(self) -> Iterator[Sums]:
+        """All rows, in order."""
+        for first in range(0, (self._db.value(f"SELECT max(document) FROM {self._table}") or 0) + 1, ROWS_AT_ONCE):
+            yield self._read("WHERE document >= ? AND document < ?", first, first + ROWS_AT_ONCE)
 
     def write(self, documents: Sequence[int], sums: Sums) -> None:
         """Replace these documents' rows with their entries in the sorted sums."""

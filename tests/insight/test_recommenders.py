@@ -104,13 +104,17 @@ def test_clicks_on_our_own_list_count_less_the_oftener_it_was_shown(library_of):
 
 
 def test_cached_links_are_used_only_while_they_are_current(library_of, monkeypatch, tmp_path):
-    monkeypatch.setattr(building, "_WORTH_CACHING", 1)
+    monkeypatch.setattr(building, "WORTH_SAVING", 1)
     first = library_of([["a", "b"]] * 4).related("a")
     with monkeypatch.context() as patched:
         patched.setattr(building, "links_from", None)
         assert library_of([]).related("a") == first
-    (tmp_path / "home" / "links.cache").write_bytes(b"PK\3\4damaged")
-    assert library_of([]).related("a") == first
+    for damage in (lambda whole: whole[:-200], lambda whole: b"\xff" + whole, lambda _: b""):
+        (saved,) = (tmp_path / "home").glob("lists-*")
+        damaged = damage(saved.read_bytes())
+        saved.unlink()
+        saved.write_bytes(damaged)
+        assert library_of([]).related("a") == first
     assert library_of([], min_readers=9).related("a") == []
     assert len(library_of([["a", "b", "c"]] * 4).related("a")) == 2
 

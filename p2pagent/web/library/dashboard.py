@@ -1,5 +1,6 @@
 """The operator's pages, under /library on the owner's port."""
 
+import asyncio
 from datetime import UTC, datetime
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -51,7 +52,7 @@ class Dashboard:
         service, name = self._service, request.query.get("document", "").strip()
         snapshot = service.snapshot
         if not (number := snapshot.shelf.find(name)):
-            return self._page("search", query=name, found=snapshot.shelf.search(name, _LISTED))
+            return self._page("search", query=name, found=await asyncio.to_thread(snapshot.shelf.search, name, _LISTED))
         exposure = await service.world.run(ExposureStore(service.agent.database).of_source, number)
         results = list(zip(*snapshot.related(name, _LISTED), strict=True))
         return self._page("document", query=name, number=number, results=results, exposure=exposure)

@@ -14,10 +14,11 @@ from aiohttp import web
 from p2pagent.associations.arrays import Flags
 from p2pagent.library.authority import MAX_TOP, Authorities
 from p2pagent.library.snapshot import PublicResult, Result
-from p2pagent.library.texts import refresh_text_links
+from p2pagent.library.texts import new_texts, refresh_text_links
 from p2pagent.settings.section import HOUR, MINUTE
 from p2pagent.storage.database import Database
 from p2pagent.web.library.answers import bad_request, count_in, documents_in, json_answer
+from p2pagent.web.library.background import LARGE_HOME_BYTES, run_command
 from p2pagent.web.library.service import LibraryService
 from p2pagent.web.library.tuning import tune_if_due
 from p2pagent.web.server import Server
@@ -57,8 +58,11 @@ class _Insight:
         self._locks = {name: asyncio.Lock() for name in _STALE_SECONDS}
 
     async def refresh_texts(self) -> None:
-        started = time.monotonic()
-        await self._aside(lambda: refresh_text_links(self._database, self._server.home.settings.personal.text_model))
+        started, home = time.monotonic(), self._server.home
+        if await self._aside(self._database.size) < LARGE_HOME_BYTES:
+            await self._aside(lambda: refresh_text_links(self._database, home.settings.personal.text_model))
+        elif await self._aside(lambda: new_texts(self._database, home.settings.personal.text_model)):
+            await run_command(home, "prepare", "--only", "texts")
         await asyncio.sleep(9 * (time.monotonic() - started))
 
     async def top(self, request: web.Request) -> web.Response:

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from p2pagent.errors import UserError
 from p2pagent.library.live import Beacon, BeaconLearner, Event, Sighting, learn_events
-from p2pagent.library.shelf import origin_of
+from p2pagent.library.shelving import origin_of
 from p2pagent.web.library.answers import bad_request
 from p2pagent.web.library.service import POLL_SECONDS, LibraryService
 from p2pagent.web.server import Server, read_body

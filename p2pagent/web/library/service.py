@@ -1,9 +1,6 @@
 """Keeping a serving library agent's snapshot, logs and copies of peers' rows up to date."""
 
-import asyncio
-import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,17 +11,15 @@ from p2pagent.library.refreshing import Refresher
 from p2pagent.library.report import Report, report_of
 from p2pagent.library.snapshot import Snapshot
 from p2pagent.library.trials import Tickets
-from p2pagent.peers.membership import Membership
 from p2pagent.settings.section import HOUR, MINUTE
-from p2pagent.storage.database import Database
 from p2pagent.storage.harvests import HarvestStore
+from p2pagent.web.library.snapshots import Snapshots
 from p2pagent.web.server import Server
 
 if TYPE_CHECKING:
     from p2pagent.library.following import Follower
 
 POLL_SECONDS = 0.25
-_REST_PER_REBUILD = 4  # so that rebuilding takes at most a fifth of one core
 
 
 class LibraryService:
@@ -32,20 +27,15 @@ class LibraryService:
         settings = server.home.settings
         self.world = server.world
         self.agent = LibraryAgent(server.membership, settings)
-        # Snapshots are built through a connection of their own, so that learning goes on meanwhile.
-        self._reading = Database(server.home.database.path)
-        server.on_close(self._reading.close)
-        self._building = ThreadPoolExecutor(1, "snapshot")
-        server.on_close(self._building.shutdown)
-        self._builder = LibraryAgent(Membership(self._reading, settings, server.world), settings)
-        self.snapshot: Snapshot = self._prepared()
+        self._snapshots = Snapshots(server)
+        self.snapshot: Snapshot = self._snapshots.latest
         self.agent.latest = self.snapshot
         self.is_stale = False  # the last attempt at a new snapshot failed
         self.tickets = Tickets(self.agent.database, self.world.random)
         self._harvest_tried = 0.0
 
         self.tasks = tasks = server.tasks
-        tasks.every("snapshot", POLL_SECONDS, self._rebuild)
+        tasks.every("snapshot", POLL_SECONDS, self._rebuild_if_due)
         tasks.every("peers' rows", 2 * POLL_SECONDS, partial(Refresher(self.agent).start_due, tasks))
         tasks.every("tidying", 10 * MINUTE, partial(self.world.run, self.agent.tidy))
         tasks.every("harvesting", MINUTE, partial(self._harvest_if_due, server.home.path))
@@ -57,14 +47,10 @@ class LibraryService:
         for follower in self.followers:
             tasks.every(f"following {follower.name}", POLL_SECONDS, partial(self._catch_up, follower.step))
 
-    def _prepared(self) -> Snapshot:
-        snapshot = self._builder.snapshot()
-        snapshot.shelf.prepare()
-        return snapshot
-
     async def rebuild(self) -> None:
+        """Returns once the snapshot holds all that was stored when it was called."""
         try:
-            self.snapshot = await asyncio.wrap_future(self._building.submit(self._prepared))
+            self.snapshot = await self._snapshots.renewed()
         except Exception:
             self.is_stale = True
             raise
@@ -73,10 +59,9 @@ class LibraryService:
     async def report(self) -> Report:
         return await self.world.run(report_of, self.agent, self.snapshot)
 
-    async def _rebuild(self) -> None:
-        started = time.monotonic()
-        await self.rebuild()
-        await asyncio.sleep(_REST_PER_REBUILD * (time.monotonic() - started))
+    async def _rebuild_if_due(self) -> None:
+        if await self._snapshots.is_due():
+            await self.rebuild()
 
     async def _catch_up(self, step: Callable[[], bool]) -> None:
         while await self.world.run(step):

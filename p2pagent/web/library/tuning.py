@@ -1,35 +1,18 @@
-"""Tuning on a schedule, in a process of its own, so that neither its time nor its memory is taken from serving."""
+"""Tuning on a schedule."""
 
-import asyncio
 import logging
-import os
-import sys
 
 from p2pagent.settings.section import DAY
-from p2pagent.settings.text import PREFIX, as_environment
 from p2pagent.storage.home import Home
+from p2pagent.web.library.background import run_command
 from p2pagent.web.server import Server
 
 log = logging.getLogger("p2pagent")
 
 
 async def tune_if_due(server: Server) -> None:
-    home = server.home
-    if not await server.world.run(_take_turn, home, server.world.clock()):
-        return
-    environment = os.environ | as_environment(home.settings) | {f"{PREFIX}HOME": str(home.path)}
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "p2pagent", "tune", env=environment, stdout=asyncio.subprocess.PIPE
-    )
-    try:
-        if sys.platform != "win32":
-            os.setpriority(os.PRIO_PROCESS, process.pid, 19)
-        report, _ = await process.communicate()
-        log.info("Tuning: %s", report.decode(errors="replace").strip().rpartition("\n")[2] or "it failed.")
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
+    if await server.world.run(_take_turn, server.home, server.world.clock()):
+        log.info("Tuning: %s", await run_command(server.home, "tune", niceness=19))
 
 
 def _take_turn(home: Home, now: float) -> bool:

@@ -1,0 +1,86 @@
+"""When and where a serving agent makes its next snapshot."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from p2pagent.library.agent import LibraryAgent
+from p2pagent.library.snapshot import Snapshot, Version
+from p2pagent.peers.membership import Membership
+from p2pagent.settings.section import MINUTE
+from p2pagent.storage.database import Database, StorageError
+from p2pagent.web.library.background import LARGE_HOME_BYTES, run_command
+from p2pagent.web.server import Server
+
+_SLOW_HOME_BYTES = 64 << 20  # beyond this, a server starts with the saved snapshot, although it lacks the last visits
+_REST_PER_BUILD = 9  # so that building takes at most a tenth of one core
+_LONGEST_REST = 10 * MINUTE
+_LONGEST_REST_IF_URGENT = 2
+
+T = TypeVar("T")
+
+
+class Snapshots:
+    """They are built through a connection of their own, so that learning goes on meanwhile."""
+
+    def __init__(self, server: Server) -> None:
+        self._home = home = server.home
+        self._database = Database(home.database.path)
+        server.on_close(self._database.close)
+        self._thread = ThreadPoolExecutor(1, "snapshot")
+        server.on_close(self._thread.shutdown)
+        self._agent = LibraryAgent(Membership(self._database, home.settings, server.world), home.settings)
+        self._one_at_a_time = asyncio.Lock()
+        self._built = self._took = 0.0
+        saved = self._saved() if self._database.size() >= _SLOW_HOME_BYTES else None
+        self.latest = saved if saved and not _may_show_too_much(saved, self._version()) else self._built_here()
+
+    async def is_due(self) -> bool:
+        if (version := await self._aside(self._version)) == self.latest.version:
+            return False
+        longest = _LONGEST_REST_IF_URGENT if _may_show_too_much(self.latest, version) else _LONGEST_REST
+        return time.monotonic() >= self._built + min(_REST_PER_BUILD * self._took, longest)
+
+    async def renewed(self) -> Snapshot:
+        async with self._one_at_a_time:
+            started = time.monotonic()
+            try:
+                is_large = await self._aside(self._database.size) >= LARGE_HOME_BYTES
+                self.latest = await (self._built_elsewhere() if is_large else self._aside(self._built_here))
+            finally:
+                self._built, self._took = time.monotonic(), time.monotonic() - started
+            return self.latest
+
+    async def _built_elsewhere(self) -> Snapshot:
+        wanted = await self._aside(self._version)
+        await run_command(self._home, "prepare", "--only", "lists")
+        saved = await self._aside(self._saved)
+        if saved and (saved.version == wanted or saved.version != self.latest.version):
+            return saved
+        if (await self._aside(self._version)).terms != wanted.terms:
+            return await self._built_elsewhere()
+        raise StorageError(f"New lists cannot be saved in {self._home.path}; check the disk and its free space.")
+
+    def _built_here(self) -> Snapshot:
+        snapshot = self._agent.snapshot()
+        snapshot.spreader.prepare()
+        self._agent.latest = None  # or it would stay in memory after one built elsewhere has replaced it
+        return snapshot
+
+    def _saved(self) -> Snapshot | None:
+        if snapshot := self._agent.builder.saved(self._agent.cards()):
+            snapshot.spreader.prepare()
+        return snapshot
+
+    def _version(self) -> Version:
+        self._agent.reconcile()
+        return self._agent.builder.version(self._agent.cards())
+
+    async def _aside(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._thread.submit(work))
+
+
+def _may_show_too_much(snapshot: Snapshot, current: Version) -> bool:
+    return (snapshot.version.terms, snapshot.version.listing) != (current.terms, current.listing)
