@@ -1,6 +1,6 @@
 """A personal agent in Python: no event loop or server needed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ from p2pagent.personal.editor import export_tree
 from p2pagent.personal.feeds import feed
 from p2pagent.personal.importing import Imported
 from p2pagent.personal.sharing import Target
+from p2pagent.progress import Progress
 
 if TYPE_CHECKING:
     from p2pagent.personal.reading import Fetched
@@ -71,7 +72,7 @@ class Bookmarks(Session):
         *,
         again: bool = False,
         allow_private: bool = False,
-        progress: Callable[[float, float], None] = lambda done, total: None,
+        progress: Progress = lambda done, total: None,
     ) -> "Fetched":
         from p2pagent.personal.reading import fetch_pages  # loads aiohttp
 

@@ -6,8 +6,9 @@ from filelock import FileLock, Timeout
 
 from p2pagent.errors import UserError
 from p2pagent.library.agent import LibraryAgent
-from p2pagent.library.harvesting import Harvested, Harvester, Progress
+from p2pagent.library.harvesting import Harvested, Harvester
 from p2pagent.network.fetching import Fetcher
+from p2pagent.progress import Progress
 from p2pagent.settings.serving import is_web_url
 
 

@@ -15,7 +15,7 @@ from p2pagent.mapping.chart import Chart
 from p2pagent.mapping.messages import MOST_RESULTS, AskCell, Source
 from p2pagent.mapping.reading import PATIENCE_SECONDS, Found, Reading
 from p2pagent.maps.grid import Grid
-from p2pagent.maps.training import Progress
+from p2pagent.progress import Progress
 
 
 class MapCell(Struct, frozen=True):

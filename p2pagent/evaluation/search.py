@@ -1,6 +1,6 @@
 """The search for better settings: a few whole recipes first, then one setting at a time."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from p2pagent.associations.arrays import changes, runs
 from p2pagent.evaluation.bench import Bench
 from p2pagent.evaluation.folds import Question
 from p2pagent.evaluation.measures import Outcome, mean_and_error
+from p2pagent.progress import Progress
 from p2pagent.settings import Settings
 from p2pagent.settings.schema import KNOWN
 
@@ -76,7 +77,7 @@ class Search:
         self._bench = bench
         self._outcome = bench.trial(start, is_searched)
 
-    def run(self, fitted: Mapping[str, Any], progress: Callable[[float, float], None]) -> Settings:
+    def run(self, fitted: Mapping[str, Any], progress: Progress) -> Settings:
         if fitted:
             self._try(self.best.suggested(fitted), errors=-1)  # the ratings' word is taken unless it clearly hurts
         start = self.best

@@ -16,7 +16,7 @@ from p2pagent.maps.arrays import Floats, Ints
 from p2pagent.maps.grid import Grid
 from p2pagent.maps.index import Index
 from p2pagent.maps.layout import Layout
-from p2pagent.maps.training import Progress
+from p2pagent.progress import Progress
 from p2pagent.storage.maps import Build, MapStore
 
 _NOTHING_TO_MAP = {

@@ -12,7 +12,8 @@ from p2pagent.maps.arrays import Floats, Ints, Rows, blocks, unit
 from p2pagent.maps.grid import Grid
 from p2pagent.maps.index import Index
 from p2pagent.maps.sketch import Sketch, mean_weights
-from p2pagent.maps.training import Progress, features, narrowed, quietest, train
+from p2pagent.maps.training import features, narrowed, quietest, train
+from p2pagent.progress import Progress
 
 _DOCUMENTS_A_FINER_CELL = 6
 _WEIGHTS_FOR_PLACING = 1000

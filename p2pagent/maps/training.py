@@ -1,12 +1,12 @@
 """The self-organising map in batch form, on sparse vectors of length one."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from p2pagent.maps.arrays import Floats, Ints, Rows, on_one_thread, summed, unit
 from p2pagent.maps.grid import Grid
+from p2pagent.progress import Progress
 
 PASSES = 12
 FAMILIAR_PASSES = 6
@@ -18,8 +18,6 @@ MOST_FEATURES = 6000
 COMMONEST = 0.3  # the share of documents that a feature may occur in
 SAMPLE = 20_000  # vectors in a pass; only the last pass reads them all
 _ROWS_A_THREAD = 1000
-
-Progress = Callable[[float, float], None]
 
 
 def features(frequencies: Ints, documents: int) -> Ints:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
@@ -18,6 +18,7 @@ from p2pagent.network.pages import PageFetcher, WebPage
 from p2pagent.personal import messages as m
 from p2pagent.personal.agent import PersonalAgent
 from p2pagent.personal.wording import counted
+from p2pagent.progress import Progress
 
 KEYWORDS = 10
 _BATCH = 200  # pages saved as one action, so that an interrupted run keeps its work
@@ -34,7 +35,7 @@ async def fetch_pages(
     folders: Iterable[int],
     again: bool,
     allow_private: bool,
-    progress: Callable[[float, float], None],
+    progress: Progress,
 ) -> Fetched:
     run, problems, done = agent.node.world.run, dict[str, str](), 0
     wanted = await run(_unread, agent, folders, again)

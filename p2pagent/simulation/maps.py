@@ -13,6 +13,7 @@ from p2pagent.library.catalog import import_records
 from p2pagent.mapping.agent import MapAgent
 from p2pagent.mapping.chart import Chart
 from p2pagent.maps.grid import Grid
+from p2pagent.progress import Progress
 from p2pagent.settings import Settings
 from p2pagent.simulation.loop import run_virtually
 from p2pagent.simulation.network import Network
@@ -33,7 +34,7 @@ def simulate(
     peers: int,
     queries: int,
     seed: int,
-    progress: Callable[[float, float], None] = lambda *_: None,
+    progress: Progress = lambda *_: None,
 ) -> dict[str, Figures]:
     """The figures for a split by subject and for a random one. No agent is given the subjects."""
     by_id = {record.document: record for record in records if record.subjects}

@@ -1,8 +1,9 @@
 """The experiment `misbehaviour`: what a bad member or reader can do, and what is left once the member is removed."""
 
+from p2pagent.progress import Progress
 from p2pagent.simulation.colleagues.junk import junk_member
 from p2pagent.simulation.libraries.cheating import faking_member, faking_reader
-from p2pagent.simulation.results import Progress, Result, Steps
+from p2pagent.simulation.results import Result, Steps
 from p2pagent.simulation.scenario import Scenario
 
 

@@ -1,10 +1,9 @@
 """What one run gives. It holds no wall-clock time, so the same seed gives the same bytes."""
 
-from collections.abc import Callable
-
 from msgspec import Struct
 
-Progress = Callable[[float, float], None]
+from p2pagent.progress import Progress
+
 Figures = dict[str, dict[str, float]]  # by row, then by column
 
 

@@ -12,8 +12,9 @@ from typing import Any
 import msgspec
 
 from p2pagent.errors import UserError
+from p2pagent.progress import Progress
 from p2pagent.simulation.loop import run_virtually
-from p2pagent.simulation.results import Progress, Result
+from p2pagent.simulation.results import Result
 from p2pagent.simulation.scenario import Experiment, Scenario
 
 # Imported when needed: half of them load scipy.

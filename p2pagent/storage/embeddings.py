@@ -2,12 +2,13 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from p2pagent.progress import Progress
 from p2pagent.storage.database import Database, as_json
 from p2pagent.storage.encoder import Encoder
 
@@ -22,7 +23,7 @@ _lock = threading.Lock()
 
 
 def embed(
-    database: Database, model: str, texts: Sequence[str], progress: Callable[[float, float], None] | None = None
+    database: Database, model: str, texts: Sequence[str], progress: Progress | None = None
 ) -> NDArray[np.float32]:
     """One row a text. The model is loaded only if some text is new. Any thread may call this."""
     if not texts:

@@ -6,9 +6,10 @@ from p2pagent.errors import UserError
 from p2pagent.folders.document import Document, FolderPath
 from p2pagent.formats.bookmarks import read_collections
 from p2pagent.formats.bookmarks.tree import Entry, Tree
+from p2pagent.progress import Progress
 from p2pagent.simulation.colleagues.collections import Owner, Topics
 from p2pagent.simulation.colleagues.office import Office
-from p2pagent.simulation.results import Curves, Progress, Result, Steps, ratio
+from p2pagent.simulation.results import Curves, Result, Steps, ratio
 from p2pagent.simulation.scenario import Folders, Scenario
 
 

@@ -8,9 +8,10 @@ import msgspec
 
 from p2pagent.folders.document import FolderPath
 from p2pagent.formats.bookmarks.tree import Entry, Tree
+from p2pagent.progress import Progress
 from p2pagent.simulation.colleagues.collections import Topics, owners_of
 from p2pagent.simulation.colleagues.office import Office
-from p2pagent.simulation.results import Curves, Progress, Result, Steps, ratio
+from p2pagent.simulation.results import Curves, Result, Steps, ratio
 from p2pagent.simulation.scenario import Scenario
 
 ARMS = ("community", "everyone")

@@ -5,9 +5,10 @@ from random import Random
 import msgspec
 
 from p2pagent.formats.bookmarks import read_collections
+from p2pagent.progress import Progress
 from p2pagent.simulation.colleagues.collections import Owner, owners_of
 from p2pagent.simulation.colleagues.office import Office
-from p2pagent.simulation.results import Progress, Result, Steps
+from p2pagent.simulation.results import Result, Steps
 from p2pagent.simulation.scenario import Scenario
 
 

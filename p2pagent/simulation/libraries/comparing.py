@@ -7,9 +7,10 @@ from functools import partial
 import msgspec
 import numpy as np
 
+from p2pagent.progress import Progress
 from p2pagent.simulation.libraries.federation import Federation
 from p2pagent.simulation.libraries.workload import Workload, workload_of
-from p2pagent.simulation.results import Curves, Figures, Progress, Result, Steps, ratio
+from p2pagent.simulation.results import Curves, Figures, Result, Steps, ratio
 from p2pagent.simulation.scenario import NO_FAULTS, Scenario
 
 TIES_MEAN = "Peers are tied by the readers who were handed from one to the other."

@@ -4,10 +4,11 @@ import math
 
 import msgspec
 
+from p2pagent.progress import Progress
 from p2pagent.simulation.libraries.comparing import TIES_MEAN, quality, ties
 from p2pagent.simulation.libraries.federation import Federation
 from p2pagent.simulation.libraries.workload import workload_of
-from p2pagent.simulation.results import Curves, Progress, Result, Steps, ratio
+from p2pagent.simulation.results import Curves, Result, Steps, ratio
 from p2pagent.simulation.scenario import NO_FAULTS, Scenario
 
 TOLERANCE = 1e-4  # sums are stored in 32 bits, and added in another order

@@ -17,12 +17,13 @@ from p2pagent.documents.visits import ACTIONS
 from p2pagent.errors import UserError
 from p2pagent.evaluation.measures import LIST_LENGTH
 from p2pagent.peers.directory import Directory
+from p2pagent.progress import Progress
 from p2pagent.settings import text
 from p2pagent.simulation.demo.agents import free_port
 from p2pagent.simulation.libraries.comparing import compared, described, quality
 from p2pagent.simulation.libraries.federation import site_name, token_of
 from p2pagent.simulation.libraries.workload import Report, Workload, workload_of
-from p2pagent.simulation.results import Figures, Progress, Result, Steps
+from p2pagent.simulation.results import Figures, Result, Steps
 from p2pagent.simulation.scenario import NO_FAULTS, Scenario
 from p2pagent.storage.database import Database
 from p2pagent.storage.home import Home
