@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler, Middleware
 from p2pagent.errors import UserError
 from p2pagent.settings.serving import is_loopback
 from p2pagent.storage.database import Database, StorageError
+from p2pagent.web.pages import STATIC
 
 MAX_UPLOAD_BYTES = 64 << 20  # a bookmark file with its icons
 _HEADERS = {
@@ -39,6 +40,7 @@ def owner_application(token: str, agent_id: str) -> web.Application:
     # Cookies ignore ports, so agents on one machine each need a cookie of their own.
     app = web.Application(middlewares=[_guard(token, f"p2pagent-{agent_id}")], client_max_size=MAX_UPLOAD_BYTES)
     app.on_response_prepare.append(add_headers)
+    app.router.add_static("/static", STATIC)
     return app
 
 

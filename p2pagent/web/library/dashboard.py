@@ -6,7 +6,6 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from aiohttp import web
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from yarl import URL
 
 from p2pagent.documents.visits import Fate
@@ -15,6 +14,7 @@ from p2pagent.library.sending import SENT
 from p2pagent.settings.section import DAY
 from p2pagent.storage.exposure import ExposureStore
 from p2pagent.web.library.service import LibraryService
+from p2pagent.web.pages import templates_of
 
 BASE = "/library"
 _PLOTTED_DAYS = 60
@@ -29,9 +29,7 @@ class Plot(NamedTuple):
 class Dashboard:
     def __init__(self, service: LibraryService) -> None:
         self._service = service
-        self._templates = Environment(
-            loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-        )
+        self._templates = templates_of(__package__)
         self._templates.globals.update(base=BASE, sent=SENT, settings=service.agent.settings)
         self._templates.filters.update(number="{:,}".format, percent="{:.1%}".format, when=_when, plot=_plot)
         self._templates.filters.update(explained=lambda fate: Fate(fate).explanation)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from p2pagent.mapping.atlas import Atlas
 from p2pagent.maps.regions import regions_of
 from p2pagent.maps.sketch import Sketch
 from p2pagent.web.maps import shapes
+from p2pagent.web.pages import templates_of
 
 SIZE = 720  # of the longer side
 _GOLDEN_TURN = 0.382  # hues this far apart stay distinct, however many there are
@@ -26,14 +26,8 @@ def _legible(value: object) -> object:
     return value
 
 
-TEMPLATES = Environment(
-    loader=PackageLoader(__package__),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    finalize=_legible,
-)
+TEMPLATES = templates_of(__package__)
+TEMPLATES.finalize = _legible
 TEMPLATES.filters["documents"] = lambda count: f"{count:,} document{'s' * (count != 1)}"
 
 

@@ -3,8 +3,6 @@
 from itertools import count
 from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from p2pagent.documents.urls import url_key, web_address
 from p2pagent.folders.document import path_text
 from p2pagent.personal.agent import PersonalAgent
@@ -12,6 +10,7 @@ from p2pagent.personal.messages import digest
 from p2pagent.personal.wording import counted
 from p2pagent.storage.personal.collection import as_json
 from p2pagent.web.owner import feed_key
+from p2pagent.web.pages import templates_of
 from p2pagent.web.server import Server
 
 BASE = "/bookmarks"
@@ -28,13 +27,7 @@ class Site:
         self.agent, self._server = agent, server
         self._notices: dict[str, Notice] = {}
         self._numbers = count(1)
-        self._templates = Environment(
-            loader=PackageLoader(__package__),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
+        self._templates = templates_of(__package__)
         self._templates.globals["base"] = BASE
         self._templates.filters.update(
             path=path_text, web_address=web_address, short=url_key, counted=counted, ago=self._ago, json=as_json
