@@ -4,6 +4,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from p2pagent.library.tuning import Tuned
 
 Progress = Callable[[float, float], None]
+_READING_SHARE = 0.8  # of learning's time; the rest goes on writing rows
 _FRESH_SECONDS = 1.0  # how soon what another process learned shows here
 
 
@@ -42,9 +44,12 @@ class Library(Session):
     def agent(self) -> LibraryAgent:
         return LibraryAgent(self.membership, self.home.settings)
 
-    def learn(self, *paths: FilePath, progress: Progress = lambda *_: None) -> dict[str, int]:
+    def learn(
+        self, *paths: FilePath, progress: Progress = lambda *_: None, scheduler: str | None = None
+    ) -> dict[str, int]:
         """Learn access logs and visit tables, all or none. Returns how many lines went where."""
-        from p2pagent.logs.sources import batches, recognise  # polars is slow to import
+        from p2pagent.logs.reading import batches  # polars is slow to import
+        from p2pagent.logs.sources import recognise
 
         if not all(isinstance(path, str | os.PathLike) for path in paths):
             raise UserError("learn takes each file as an argument of its own: learn(*paths).")
@@ -52,13 +57,17 @@ class Library(Session):
         if not (sources := recognise(paths, self.home.settings)):
             raise UserError(f"Nothing to learn in {names}: there is not a single line.")
         fates: Counter[Fate] = Counter()
-        with self.agent.database.transaction():
-            for batch, dropped in batches(sources, progress):
-                fates += self.agent.learn(batch, dropped)
+        read = batches(sources, lambda done, total: progress(done, total / _READING_SHARE), scheduler)
+        agent = self.agent
+        with agent.database.transaction(), closing(read):
+            agent.reconcile()  # now, since it may relearn, which waiting changes would upset
+            with agent.memory.deferring():
+                for batch, dropped in read:
+                    fates += agent.learn(batch, dropped)
             if not (fates[Fate.LEARNED] or fates[Fate.KNOWN] or fates[Fate.DOUBLE_CLICK]):
                 causes = "; ".join(f"{lines:,} {fate.explanation}" for fate, lines in fates.most_common())
                 raise UserError(f"Nothing to learn in {names}: no line is a visit ({causes or 'only a header'}).")
-            self.agent.tidy()
+            agent.tidy()
         self._checked = float("-inf")
         return {fate.value: fates[fate] for fate in Fate}
 

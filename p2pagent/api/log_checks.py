@@ -78,7 +78,7 @@ def _check_readers(requests: pl.DataFrame, settings: Settings) -> Iterator[Findi
 def _check_documents(
     log: AccessLog, block: bytes, requests: pl.DataFrame, settings: Settings, shelf: Shelf
 ) -> Iterator[Finding]:
-    visits, dropped, _ = log.parse(block)
+    visits, _, dropped, _ = log.parse(block)
     if dropped[Fate.OTHER_SITE] == len(requests):
         hosts = ", ".join(requests["host"].value_counts(sort=True)["host"].drop_nulls().head(3))
         yield fault("documents", f"All requests are for other hosts: {hosts}.", "Correct site_url, or set other_hosts.")

@@ -4,17 +4,20 @@ It is a pure function of a reader's visits. Learning adds what it gives with the
 without them, so the sums do not depend on how the visits were batched or in what order they came.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from p2pagent.associations.arrays import Flags, Floats, Ints, changes, runs, spans, stable_order
-from p2pagent.associations.sums import Sums, added, mark_bits
+from p2pagent.associations.sums import NO_SUMS, Sums, added, mark_bits
 from p2pagent.associations.trails import Trails
+from p2pagent.parallel import in_parallel
 from p2pagent.settings.library import ACTION_WEIGHTS, Rule
 
-_PAIRS_AT_ONCE = 4_000_000  # at most; bounds memory, and keeps the working arrays near the cache
+_PAIRS_AT_ONCE = 2_000_000  # at most; bounds memory, and keeps the working arrays near the cache
+_LAST_READER = (1 << 63) - 1
 
 
 class Steps(NamedTuple):
@@ -55,14 +58,28 @@ def _dwell_factor(time: Floats, begins_trail: Flags, rule: Rule) -> Floats:
     return factor
 
 
-def coactivation(trails: Trails, rule: Rule) -> list[Sums]:
-    """What these trails teach about local documents, in parts that are still to be added."""
-    parts = trails.in_parts(max(1, _PAIRS_AT_ONCE // (rule.window + 1)))
-    return [_pairs(steps_of(part, rule), rule) for part in parts]
+class Change(NamedTuple):
+    """To some readers' visits."""
+
+    before: Trails
+    after: Trails
+    sums: Sums  # sorted, but a pair may have an entry for each reader
 
 
-def difference(before: Trails, after: Trails, rule: Rule) -> Sums:
-    return added([*coactivation(after, rule), *(-part for part in coactivation(before, rule))], rule)
+def difference(before: Trails, after: Trails, rule: Rule) -> Iterator[Change]:
+    """What `after` teaches about local documents and `before` does not, in parts."""
+
+    def of_readers(readers: tuple[int, int]) -> Change:
+        old, new = (trails.of_readers(*readers) for trails in (before, after))
+        taught = _pairs(steps_of(new, rule), rule) if len(new) else NO_SUMS
+        if len(old):
+            untaught = -_pairs(steps_of(old, rule), rule)
+            taught = added([taught, untaught], rule) if len(new) else untaught
+        return Change(old, new, taught)
+
+    visits = max(1, _PAIRS_AT_ONCE // (rule.window + 1))
+    firsts = sorted({*before.reader[::visits].tolist(), *after.reader[::visits].tolist()})
+    return in_parallel(of_readers, zip(firsts, [*(first - 1 for first in firsts[1:]), _LAST_READER], strict=False))
 
 
 def _pairs(steps: Steps, rule: Rule) -> Sums:

@@ -1,6 +1,7 @@
 """The association matrix as raw sums: added, faded and pruned, but never normalised."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -29,12 +30,16 @@ class Sums:
     def __neg__(self) -> "Sums":
         return replace(self, weight=-self.weight)
 
-    def _columns(self) -> tuple[Ints, Ints, Floats, Ints, Ints]:
+    def columns(self) -> tuple[Ints, Ints, Floats, Ints, Ints]:
         return self.source, self.target, self.weight, self.time, self.marks
 
-    def take(self, positions: Ints) -> "Sums":
-        source, target, weight, time, marks = self._columns()
+    def take(self, positions: Ints | slice) -> "Sums":
+        source, target, weight, time, marks = self.columns()
         return Sums(source[positions], target[positions], weight[positions], time[positions], marks[positions])
+
+    def of_rows(self, low: int, high: int) -> "Sums":
+        """The rows from `low` to `high` of sums that are sorted by source."""
+        return self.take(slice(bisect_left(self.source, low), bisect_right(self.source, high)))
 
     def where(self, keep: Flags) -> "Sums":
         return self if keep.all() else self.take(np.flatnonzero(keep))
@@ -44,7 +49,7 @@ class Sums:
         parts = [part for part in parts if len(part)] or [NO_SUMS]
         if len(parts) == 1:
             return parts[0]
-        return Sums(*map(np.concatenate, zip(*(part._columns() for part in parts), strict=True)))
+        return Sums(*map(np.concatenate, zip(*(part.columns() for part in parts), strict=True)))
 
     def weight_at(self, time: Ints | float, rule: Rule) -> Floats:
         """Forgetting is lazy: it is worked out from the last reinforcement whenever a weight is needed."""

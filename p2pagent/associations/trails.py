@@ -44,10 +44,17 @@ class Trails:
     def where(self, keep: Flags) -> "Trails":
         return Trails(self.reader[keep], self.visits.compress(keep))
 
+    def of_readers(self, low: int, high: int) -> "Trails":
+        span = slice(self.reader.searchsorted(low), self.reader.searchsorted(high, "right"))
+        return Trails(self.reader[span], self.visits[span])
+
     def joined(self, later: "Trails") -> "Trails":
         if not len(self):
             return later
         return Trails.sorted(np.concatenate([self.reader, later.reader]), np.concatenate([self.visits, later.visits]))
+
+    def readers(self) -> NDArray[np.int64]:
+        return self.reader[changes(self.reader)]
 
     def by_reader(self) -> tuple[Ints, Ints]:
         """Where each reader's visits start, and how many they are."""

@@ -21,12 +21,13 @@ def open_library() -> "Library":
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("--scheduler", metavar="ADDRESS", help="Have the workers of this Dask cluster read the files.")
 @json_option
-def learn(files: tuple[str, ...], as_json: bool) -> None:
+def learn(files: tuple[str, ...], scheduler: str | None, as_json: bool) -> None:
     """Learn from access logs and visit tables, plain or gzipped."""
     library = open_library()
     with progress_bar("Learning") as progress:
-        lines = library.learn(*files, progress=progress)
+        lines = library.learn(*files, progress=progress, scheduler=scheduler)
     if as_json:
         print_json({"lines": lines})
         return

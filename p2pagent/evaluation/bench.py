@@ -8,9 +8,10 @@ import msgspec
 from p2pagent.associations.arrays import Flags, Ints
 from p2pagent.associations.evidence import Evidence, Pairs
 from p2pagent.associations.links import Links, links_from
-from p2pagent.associations.rule import coactivation
+from p2pagent.associations.rule import difference
 from p2pagent.associations.spreading import Spreader
 from p2pagent.associations.sums import added, pruned
+from p2pagent.associations.trails import NO_TRAILS
 from p2pagent.evaluation.folds import Fold, Question
 from p2pagent.evaluation.measures import Lister, Outcome
 from p2pagent.settings import Settings
@@ -47,7 +48,7 @@ class Bench:
     def _learn(self, encoded_rule: bytes, keeping: Keeping) -> list[tuple[Evidence, list[Pairs]]]:
         rule, evidence = msgspec.json.decode(encoded_rule, type=Rule), []
         for learned, _ in self.folds:
-            sums = pruned(added(coactivation(learned, rule), rule), keeping, rule)
+            sums = pruned(added([change.sums for change in difference(NO_TRAILS, learned, rule)], rule), keeping, rule)
             found = Evidence([sums], self._owner, learned.visits["time"].max(), rule)
             evidence.append((found, list(found.pairs())))
         return evidence

@@ -69,7 +69,7 @@ class Handoffs:
 
     def forward(self, trails: Trails) -> None:
         """Send what these readers' earlier peers have not been told yet. `trails` is all that is kept of them."""
-        stays = stays_in(trails, self._store.arrivals(np.unique(trails.reader).tolist()))
+        stays = stays_in(trails, self._store.arrivals(trails.readers().tolist()))
         self._trace([(stay, route) for stay in stays for route in self._store.routes(stay.arrival.token)])
 
     def forget_old(self) -> None:

@@ -5,22 +5,24 @@ Each local row equals its settled part plus what the rule makes of the kept trai
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from p2pagent.associations.arrays import changes, rank_in_run, runs
+from p2pagent.associations.arrays import changes, rank_in_run
 from p2pagent.associations.rule import difference
 from p2pagent.associations.sums import Sums, added, pruned
 from p2pagent.associations.trails import NO_TRAILS, Trails
 from p2pagent.library.holograms import Holograms
+from p2pagent.parallel import in_parallel
 from p2pagent.settings import Settings
 from p2pagent.settings.library import Rule
 from p2pagent.settings.section import DAY
 from p2pagent.storage.database import Database
 from p2pagent.storage.documents import LOCAL, DocumentStore
+from p2pagent.storage.pending import Pending
 from p2pagent.storage.rows import ROWS_AT_ONCE, RowStore
 from p2pagent.storage.trails import TrailStore
 
@@ -39,6 +41,7 @@ class Memory:
         self.rows, self._settled = RowStore(database), RowStore(database, "settled")
         self.holograms = Holograms(database, settings.tuning)
         self._documents = DocumentStore(database)
+        self._pending: dict[RowStore, Pending] = {}
 
     @property
     def tuned(self) -> dict[str, Any]:
@@ -64,23 +67,35 @@ class Memory:
         """The data's clock: the latest visit made here."""
         return float(self._db.fact("data_clock", 0))
 
+    @contextmanager
+    def deferring(self) -> Iterator[dict[RowStore, Pending]]:
+        """Rows are written only at the end of the outermost such block."""
+        if self._pending:
+            yield self._pending
+            return
+        self._pending = {self.rows: Pending(self._db, "rows"), self._settled: Pending(self._db, "settled")}
+        try:
+            yield self._pending
+            for store, pending in self._pending.items():
+                self._write(store, pending)
+        finally:
+            self._pending = {}
+
     def add(self, new: Trails) -> tuple[Trails, int]:
         """Returns all kept visits of these readers, and how many of the new ones were double clicks."""
         if not len(new):
             return new, 0
         self.follow_settings()
-        before = self.trails.read(new.reader[changes(new.reader)].tolist())
-        kept = after = before.joined(new)
-        rule = self.rule
-        self._add_to(self.rows, difference(before, after, rule))
-        self.holograms.change(before, after, rule)
-        if after.by_reader()[1].max() > MAX_VISITS_PER_READER:
-            kept = after.where(rank_in_run(changes(after.reader[::-1]))[::-1] < MAX_VISITS_PER_READER)
-            long = np.unique(after.reader[rank_in_run(changes(after.reader)) == MAX_VISITS_PER_READER])
-            self._settle(after.where(np.isin(after.reader, long)), kept.where(np.isin(kept.reader, long)))
-        self.trails.replace(before, kept)
+        before = self.trails.read(new.readers().tolist())
+        after, double_clicks = before.joined(new), 0
+        with self.deferring() as pending:
+            for change in difference(before, after, self.rule):
+                pending[self.rows].add(change.sums)
+                self.trails.replace(change.before, change.after)
+                double_clicks += int(change.after.double_clicks().sum() - change.before.double_clicks().sum())
+        self.holograms.change(before, after, self.rule)
         self._db.set_fact("data_clock", float(new.visits["time"][~new.visits["remote"]].max(initial=self.clock)))
-        return kept, int(after.double_clicks().sum() - before.double_clicks().sum())
+        return self._shortened(after), double_clicks
 
     def expire(self, now: float) -> None:
         """Delete the trails that are too old. What they taught stays."""
@@ -133,24 +148,37 @@ class Memory:
         rule = self.rule
         for documents in self._local_documents():
             self.rows.write(documents, pruned(self._settled.read(documents), self._keeping, rule))
-        for trails in self.kept():
-            self._add_to(self.rows, difference(NO_TRAILS, trails, rule))
+        with self.deferring() as pending:
+            for trails in self.kept():
+                for change in difference(NO_TRAILS, trails, rule):
+                    pending[self.rows].add(change.sums)
         self._db.set_fact("recipe", self._recipe)
 
+    def _shortened(self, trails: Trails) -> Trails:
+        _, lengths = trails.by_reader()
+        if lengths.max() <= MAX_VISITS_PER_READER:
+            return trails
+        is_recent = rank_in_run(changes(trails.reader[::-1]))[::-1] < MAX_VISITS_PER_READER
+        is_long = (lengths > MAX_VISITS_PER_READER).repeat(lengths)
+        self._delete(trails.where(is_long), trails.where(is_long & is_recent))
+        return trails.where(is_recent)
+
     def _delete(self, before: Trails, after: Trails) -> None:
-        self._settle(before, after)
-        self.trails.replace(before, after)
+        """What the lost visits taught is settled."""
+        with self.deferring() as pending:
+            for kept, whole, taught in difference(after, before, self.rule):
+                pending[self._settled].add(taught)
+                self.trails.replace(whole, kept)
 
-    def _settle(self, before: Trails, after: Trails) -> None:
-        self._add_to(self._settled, difference(after, before, self.rule))
+    def _write(self, store: RowStore, pending: Pending) -> None:
+        rule = self.rule
 
-    def _add_to(self, store: RowStore, change: Sums) -> None:
-        rule, (starts, _) = self.rule, runs(changes(change.source))
-        for first, end in pairwise([*starts[::ROWS_AT_ONCE].tolist(), len(change)]):
-            part = change if len(starts) <= ROWS_AT_ONCE else change.take(np.arange(first, end))
-            documents = part.source[changes(part.source)].tolist()
-            total = added([stored, part], rule) if len(stored := store.read(documents)) else part
-            store.write(documents, pruned(total, self._keeping, rule))
+        def summed(part: tuple[list[int], list[Sums]]) -> tuple[list[int], Sums]:
+            return part[0], pruned(added(part[1], rule), self._keeping, rule)
+
+        parts = ((documents, [store.read(documents), *change]) for documents, change in pending.in_parts())
+        for documents, total in in_parallel(summed, parts):
+            store.write(documents, total)
 
     def _local_documents(self) -> Iterator[list[int]]:
         numbers = sorted(self._documents.numbers_of(LOCAL))

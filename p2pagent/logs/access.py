@@ -8,9 +8,9 @@ import polars as pl
 from p2pagent.documents.ids import TOKEN_PARAMETER
 from p2pagent.documents.visits import STABLE_PREFIX, Fate
 from p2pagent.formats.presets import document_ids
-from p2pagent.logs.conduct import client_day, deeds_in
+from p2pagent.logs.conduct import deeds_in, with_clients
 from p2pagent.logs.custom import CustomFormat
-from p2pagent.logs.frames import Parsed, as_visits, browser_name
+from p2pagent.logs.frames import Parsed, browser_name, visits_and_readers
 from p2pagent.logs.places import Places
 from p2pagent.logs.recognising import requests_in
 from p2pagent.logs.robots import by_name
@@ -30,6 +30,11 @@ class AccessLog:
         self._proxies = Proxies(settings.serving.trusted_proxies)
         self._hosts = [host.lower().removeprefix("www.") for host in (site, *logs.other_hosts)] if site else []
         self._robot_rules = logs.robot_rules
+        self._settings = settings
+
+    def __reduce__(self) -> tuple[type, tuple[Settings]]:
+        """For another process, which does without what this one remembers."""
+        return AccessLog, (self._settings,)
 
     def parse(self, block: bytes) -> Parsed:
         dropped = Counter[Fate]()
@@ -43,9 +48,7 @@ class AccessLog:
         status = pl.col("status")
         succeeded = status.is_in(_READ) | (status.is_in(_REDIRECTED) & pl.col("redirects").fill_null(False))
         reading = pl.col("method").eq_missing("GET") & pl.col("target").is_not_null()
-        placed = self._places.add_to(requests).with_columns(
-            client=client_day(), failed=~succeeded, read=succeeded & reading
-        )
+        placed = with_clients(self._places.add_to(requests)).with_columns(failed=~succeeded, read=succeeded & reading)
         read, asset = pl.col("read"), pl.col("asset")
         visit = read & pl.col("document").is_not_null()
         fates = {
@@ -60,9 +63,8 @@ class AccessLog:
             )
         )
         handoff = reading & pl.col("target").str.contains(f"{TOKEN_PARAMETER}=", literal=True)
-        kept = placed.lazy().filter(visit | (handoff & ~asset))
-        visits = as_visits(
-            kept,
+        visits, readers = visits_and_readers(
+            placed.filter(visit | (handoff & ~asset)),
             **self._who(requests),
             time=pl.col("time"),
             document=pl.when(visit).then("document"),
@@ -70,8 +72,8 @@ class AccessLog:
             action=pl.col("action"),
             handoff=pl.when(handoff).then("target"),
         )
-        deeds = deeds_in(placed.lazy(), visit, asset).collect() if "behaviour" in self._robot_rules else None
-        return Parsed(visits.collect(), dropped, deeds)
+        deeds = deeds_in(placed, visit, asset) if "behaviour" in self._robot_rules else None
+        return Parsed(visits, readers, dropped, deeds)
 
     def requests(self, block: bytes) -> tuple[pl.DataFrame, int]:
         """The good lines, with readers' addresses in place of trusted proxies', and how many are bad."""
@@ -91,9 +93,10 @@ class AccessLog:
     def _who(requests: pl.DataFrame) -> dict[str, pl.Expr]:
         browser, has_login = browser_name(pl.col("address"), pl.col("agent")), ~pl.col("login").is_in(_NO_LOGIN)
         if not requests.select(has_login.any()).item():
-            return {"reader": browser, "client": pl.col("client")}
+            return {"reader": pl.col("caller"), "name": browser, "client": pl.col("client")}
         return {
-            "reader": pl.when(has_login).then(STABLE_PREFIX + pl.col("login")).otherwise(browser),
+            "reader": pl.col("caller") ^ pl.when(has_login).then(pl.col("login").hash(3)).otherwise(0),
+            "name": pl.when(has_login).then(STABLE_PREFIX + pl.col("login")).otherwise(browser),
             "browser": pl.when(has_login).then(browser),
             "client": pl.when(~has_login.fill_null(False)).then("client"),  # whoever has logged in is a person
         }

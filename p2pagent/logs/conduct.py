@@ -13,16 +13,18 @@ _WITNESSES = 20  # clients that name referrers, before the lack of one means any
 _COUNTS = ("visits", "assets", "referred", "asked_rules")
 
 
-def client_day() -> pl.Expr:
+def with_clients(requests: pl.DataFrame) -> pl.DataFrame:
+    """`caller` is a hash of the address and the user agent, and `client` is that on one day."""
     day = (pl.col("time") / DAY).cast(pl.UInt64)
-    return ((pl.col("address").hash(1) ^ pl.col("agent").hash(2)) // (1 << 16)) * (1 << 16) + day % (1 << 16)
+    requests = requests.with_columns(caller=pl.col("address").hash(1) ^ pl.col("agent").hash(2))
+    return requests.with_columns(client=pl.col("caller") // (1 << 16) * (1 << 16) + day % (1 << 16))
 
 
-def deeds_in(requests: pl.LazyFrame, visit: pl.Expr, asset: pl.Expr) -> pl.LazyFrame:
+def deeds_in(requests: pl.DataFrame, visit: pl.Expr, asset: pl.Expr) -> pl.DataFrame:
     """What each client did. `pages` is a set of 64 bits, each standing for the pages that hash to it."""
     page = pl.lit(2, pl.UInt64).pow((pl.col("target").hash(3) % 64).cast(pl.UInt32))
     return _summed(
-        requests.select(
+        requests.lazy().select(
             "client",
             visits=visit,
             assets=asset,
@@ -33,8 +35,8 @@ def deeds_in(requests: pl.LazyFrame, visit: pl.Expr, asset: pl.Expr) -> pl.LazyF
     )
 
 
-def _summed(deeds: pl.LazyFrame) -> pl.LazyFrame:
-    return deeds.group_by("client").agg(pl.col(_COUNTS).sum(), pl.col("pages").bitwise_or())
+def _summed(deeds: pl.LazyFrame) -> pl.DataFrame:
+    return deeds.group_by("client").agg(pl.col(_COUNTS).sum(), pl.col("pages").bitwise_or()).collect()
 
 
 class Conduct:
@@ -45,7 +47,7 @@ class Conduct:
 
     def robots(self, deeds: list[pl.DataFrame]) -> pl.Series:
         """The clients who are robots, by these deeds and earlier ones."""
-        every = _summed(pl.concat([*self._earlier, *deeds]).lazy()).collect()
+        every = _summed(pl.concat([*self._earlier, *deeds]).lazy())
         day = pl.col("client") % (1 << 16)
         latest = deeds[-1].select(day.median().cast(pl.Int64)).item()
         self._earlier = [every if latest is None else every.filter(day >= latest - 1)]

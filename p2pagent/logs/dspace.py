@@ -7,8 +7,8 @@ import polars as pl
 from p2pagent.documents.visits import ACTION_CODES, Fate
 from p2pagent.formats.tables import Header
 from p2pagent.logs.cells import cells_in
-from p2pagent.logs.conduct import client_day, deeds_in
-from p2pagent.logs.frames import Parsed, as_visits, browser_name
+from p2pagent.logs.conduct import deeds_in, with_clients
+from p2pagent.logs.frames import Parsed, browser_name, visits_and_readers
 from p2pagent.logs.requests import iso_seconds
 from p2pagent.logs.robots import by_name
 from p2pagent.settings.repository import Logs
@@ -42,15 +42,16 @@ class DSpaceStatistics:
         )
         fates = events.select(fate=fate)["fate"]
         dropped = Counter({Fate(fate): count for fate, count in fates.drop_nulls().value_counts().iter_rows()})
-        kept = events.lazy().filter(fates.is_null()).with_columns(client=client_day(), referrer=pl.lit(""))
-        visits = as_visits(
+        kept = with_clients(events.filter(fates.is_null())).with_columns(referrer=pl.lit(""))
+        visits, readers = visits_and_readers(
             kept,
-            reader=browser_name(pl.col("address"), pl.col("agent")),
+            reader=pl.col("caller"),
+            name=browser_name(pl.col("address"), pl.col("agent")),
             client=pl.col("client"),
             time=pl.col("time"),
             document=pl.col("target"),
             url="/items/" + pl.col("target"),
             action=pl.when(is_file).then(ACTION_CODES["download"]),
         )
-        deeds = deeds_in(kept, pl.lit(True), pl.lit(False)).collect() if "behaviour" in self._robot_rules else None
-        return Parsed(visits.collect(), dropped, deeds)
+        deeds = deeds_in(kept, pl.lit(True), pl.lit(False)) if "behaviour" in self._robot_rules else None
+        return Parsed(visits, readers, dropped, deeds)

@@ -14,8 +14,7 @@ from p2pagent.logs.conduct import Conduct
 
 SCHEMA = pl.Schema(
     {
-        "reader": pl.String,
-        "browser": pl.String,  # what a beacon would call a reader who has a login
+        "reader": pl.UInt64,  # a hash that holds within one batch
         "client": pl.UInt64,  # whose conduct decides if this is a robot's visit
         "time": pl.Float64,
         "document": pl.String,  # null for a request that only brought a token
@@ -27,8 +26,18 @@ SCHEMA = pl.Schema(
 )
 
 
+_NAMES = pl.Schema(
+    {
+        "reader": pl.UInt64,
+        "name": pl.String,
+        "browser": pl.String,  # what a beacon would call a reader who has a login
+    }
+)
+
+
 class Parsed(NamedTuple):
     visits: pl.DataFrame
+    readers: pl.DataFrame
     dropped: Counter[Fate]
     deeds: pl.DataFrame | None = None
 
@@ -37,8 +46,15 @@ class Reader(Protocol):
     def parse(self, block: bytes) -> Parsed: ...
 
 
-def as_visits(frame: pl.LazyFrame, **columns: pl.Expr) -> pl.LazyFrame:
-    return frame.select(columns.get(name, pl.lit(None)).cast(kind).alias(name) for name, kind in SCHEMA.items())
+def visits_and_readers(frame: pl.DataFrame, **columns: pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A name is long, so it is made only once for each reader."""
+
+    def chosen(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+        made = (columns.get(name, pl.lit(None)).cast(kind).alias(name) for name, kind in schema.items())
+        return rows.with_columns(made).select(schema.names())
+
+    visits = chosen(frame, SCHEMA)
+    return visits, chosen(frame.filter(visits["reader"].is_first_distinct()), _NAMES)
 
 
 def browser_name(address: pl.Expr, agent: pl.Expr) -> pl.Expr:
@@ -49,22 +65,23 @@ def browser_name(address: pl.Expr, agent: pl.Expr) -> pl.Expr:
 def batch_of(blocks: Sequence[Parsed], conduct: Conduct) -> tuple[Batch, Counter[Fate]]:
     """The visits that no robot made, and all the lines that were dropped on the way to them."""
     dropped = sum((block.dropped for block in blocks), Counter[Fate]())
-    rows = pl.concat([SCHEMA.to_frame(), *(block.visits for block in blocks)], rechunk=True)
+    rows = pl.concat([SCHEMA.to_frame(), *(block.visits for block in blocks)])
     if (deeds := [block.deeds for block in blocks if block.deeds is not None]) and len(robots := conduct.robots(deeds)):
         before = rows["document"].count()
         rows = rows.remove(pl.col("client").is_in(robots.implode()))
         dropped[Fate.BEHAVIOUR] = before - rows["document"].count()
 
     # Each row's first row with the same name stands for the name.
-    who = ["reader", "browser"] if rows["browser"].count() else ["reader"]
     first, is_visit = pl.col("row").first(), rows["document"].is_not_null()
     rows = rows.with_row_index("row")
-    readers, reader = _numbered(rows.select(first.over(who)))
+    readers, reader = _numbered(rows.select(first.over("reader")))
+    names = pl.concat([_NAMES.to_frame(), *(block.readers for block in blocks)]).unique("reader")
+    names = rows["reader"].gather(readers).to_frame().join(names, "reader", "left", maintain_order="left")
     visits = rows if is_visit.all() else rows.filter(is_visit).drop("row").with_row_index("row")
     documents, document = _numbered(visits.select(first.over("document")))
     handed_off = rows.select("row", "time", "handoff").drop_nulls().iter_rows()
     batch = Batch(
-        rows["reader"].gather(readers).to_list(),
+        names["name"].to_list(),
         visits["document"].gather(documents).to_list(),
         visits["url"].gather(documents).fill_null("").to_list(),
         reader[is_visit.to_numpy()],
@@ -73,7 +90,7 @@ def batch_of(blocks: Sequence[Parsed], conduct: Conduct) -> tuple[Batch, Counter
         visits["action"].fill_null(0).to_numpy(),
         visits["rating"].to_numpy(),
         [Arrival(int(reader[row]), time, token) for row, time, request in handed_off if (token := token_in(request))],
-        dict(rows["browser"].gather(readers).to_frame().with_row_index().drop_nulls().iter_rows()),
+        dict(names.select("browser").with_row_index().drop_nulls().iter_rows()),
     )
     return batch, dropped
 

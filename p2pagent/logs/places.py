@@ -7,7 +7,8 @@ import polars as pl
 from p2pagent.documents.ids import DocumentIds, Located, NoDocument
 from p2pagent.documents.visits import ACTION_CODES
 
-_REMEMBERED_TARGETS = 1_000_000
+_REMEMBERED_TARGETS = 1_500_000
+_MOST_CHUNKS = 8
 _PLACES = pl.Schema(
     {"document": pl.String, "url": pl.String, "action": pl.UInt8, "redirects": pl.Boolean, "asset": pl.Boolean}
 )
@@ -50,5 +51,6 @@ class Places:
                     for place in map(self._ids.locate, new.unique("number").sort("number")["target"].to_list())
                 ]
                 columns = dict(zip(_PLACES, zip(*rows, strict=True), strict=True))
-                self._known = pl.concat([self._known, pl.DataFrame(columns, _PLACES)], rechunk=True)
+                is_scattered = self._known.n_chunks() >= _MOST_CHUNKS
+                self._known = pl.concat([self._known, pl.DataFrame(columns, _PLACES)], rechunk=is_scattered)
             return self._known.select(pl.all().gather(numbers))

@@ -11,7 +11,7 @@ from p2pagent.formats.files import FilePath, decoded, open_input
 from p2pagent.formats.tables import Header
 from p2pagent.logs.blocks import blocks_of
 from p2pagent.logs.cells import cells_in
-from p2pagent.logs.frames import Parsed, as_visits
+from p2pagent.logs.frames import Parsed, visits_and_readers
 from p2pagent.logs.times import Times
 from p2pagent.settings.repository import Logs
 
@@ -40,15 +40,16 @@ class VisitTable:
             pl.col("rating").is_null() | (rating.abs() <= MAX_RATING),
         )
         codes = {action: action_code(action) for action in usable["action"].drop_nulls().unique()}
-        visits = as_visits(
-            usable.lazy(),
-            reader=STABLE_PREFIX + pl.col("reader"),
+        visits, readers = visits_and_readers(
+            usable,
+            reader=pl.col("reader").hash(),
+            name=STABLE_PREFIX + pl.col("reader"),
             time=pl.col("time"),
             document=pl.col("document"),
             action=pl.col("action").replace_strict(codes, default=0, return_dtype=pl.UInt8),
             rating=rating,
         )
-        return Parsed(visits.collect(), Counter({Fate.MALFORMED: len(cells) - len(usable)}))
+        return Parsed(visits, readers, Counter({Fate.MALFORMED: len(cells) - len(usable)}))
 
     def _cells(self, block: bytes) -> pl.DataFrame:
         cells = cells_in(decoded(block, self._path), self._header, _COLUMNS)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from p2pagent.errors import UserError
 
 SCHEMA_VERSION = 1
 BUSY_SECONDS = 30  # how long a write waits for another process's write
+_ROWS_PER_INSERT = 200
 
 
 class StorageError(UserError):
@@ -24,6 +26,11 @@ class StorageError(UserError):
 def as_json(values: Sequence[Any]) -> str:
     """A list as one parameter, for `json_each`."""
     return msgspec.json.encode(values).decode()
+
+
+def as_bindable(array: Any) -> bytearray:
+    """An array's bytes, to be cut into blobs. sqlite3 binds a bytearray twice as fast as bytes."""
+    return bytearray(array.tobytes())
 
 
 @cache
@@ -104,6 +111,17 @@ class Database:
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         with self.transaction():
             self._connection.executemany(sql, rows)
+
+    def insert_many(self, into: str, *columns: Sequence[Any]) -> None:
+        """`into` is the statement up to VALUES. Many rows to a statement take half the time of one each."""
+        marks, rows = f"({', '.join('?' * len(columns))})", zip(*columns, strict=True)
+        with self.transaction():
+            whole, rest = divmod(len(columns[0]), _ROWS_PER_INSERT)
+            for _ in range(whole):
+                values = list(chain.from_iterable(islice(rows, _ROWS_PER_INSERT)))
+                self._connection.execute(f"{into} VALUES {', '.join([marks] * _ROWS_PER_INSERT)}", values)
+            if rest:
+                self._connection.executemany(f"{into} VALUES {marks}", rows)
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         with self._lock, self._explained:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from p2pagent.storage.database import Database, as_json
 
 LOCAL = ""  # the peer of this agent's own documents
@@ -50,12 +52,16 @@ class DocumentStore:
         return int(self._db.value("SELECT coalesce(max(number), 0) FROM documents"))
 
     def find(self, names: Sequence[str], peer: str = LOCAL) -> list[int | None]:
-        return self._db.column(
-            "SELECT number FROM json_each(?) AS wanted LEFT JOIN documents ON peer = ? AND name = wanted.value"
-            " ORDER BY wanted.key",
+        found: list[int | None] = [None] * len(names)
+        keys, numbers = self._db.rows(
+            "SELECT json_group_array(wanted.key), json_group_array(number)"
+            " FROM json_each(?) AS wanted CROSS JOIN documents ON peer = ? AND name = wanted.value",
             as_json(names),
             peer,
-        )
+        )[0]
+        for at, number in zip(msgspec.json.decode(keys), msgspec.json.decode(numbers), strict=True):
+            found[at] = number
+        return found
 
     def numbers(self, names: Sequence[str], peer: str = LOCAL, urls: Sequence[str] | None = None) -> list[int]:
         """The numbers of these documents, which are added if they are new."""
@@ -63,10 +69,8 @@ class DocumentStore:
         unknown = {names[at]: urls[at] if urls else "" for at, number in enumerate(found) if number is None}
         last = self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'documents'") or 0
         new = {name: number for number, name in enumerate(sorted(unknown), last + 1)}
-        self._db.execute_many(
-            "INSERT INTO documents (number, peer, name, url) VALUES (?, ?, ?, ?)",
-            ((number, peer, name, unknown[name]) for name, number in new.items()),
-        )
+        columns = list(new.values()), [peer] * len(new), list(new), [unknown[name] for name in new]
+        self._db.insert_many("INSERT INTO documents (number, peer, name, url)", *columns)
         return [number or new[name] for name, number in zip(names, found, strict=True)]
 
     def describe(self, rows: Iterable[tuple[str, str, str, str, int]]) -> None:

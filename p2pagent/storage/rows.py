@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from p2pagent.associations.sums import Sums
-from p2pagent.storage.database import Database, as_json
+from p2pagent.storage.database import Database, as_bindable, as_json
 
 ROWS_AT_ONCE = 20_000  # what callers read together, so that memory does not grow with the collection
 ENTRY = np.dtype([("target", "<u4"), ("weight", "<f4"), ("time", "<u4"), ("marks", "<u4")])
@@ -49,14 +49,12 @@ class RowStore:
         entries = np.empty(len(sums), ENTRY)
         entries["target"], entries["weight"] = sums.target, sums.weight
         entries["time"], entries["marks"] = sums.time, sums.marks
-        packed, wanted = entries.tobytes(), np.array(documents, np.uint32)
+        packed, wanted = as_bindable(entries), np.array(documents, np.uint32)
         starts = (np.searchsorted(sums.source, wanted, "left") * ENTRY.itemsize).tolist()
         ends = (np.searchsorted(sums.source, wanted, "right") * ENTRY.itemsize).tolist()
-        revision = self.next_revision()
-        self._db.execute_many(
-            f"INSERT OR REPLACE INTO {self._table} VALUES (?, ?, ?)",
-            ((number, revision, packed[a:b]) for number, a, b in zip(documents, starts, ends, strict=True)),
-        )
+        blobs = [packed[a:b] for a, b in zip(starts, ends, strict=True)]
+        revisions = [self.next_revision()] * len(blobs)
+        self._db.insert_many(f"INSERT OR REPLACE INTO {self._table}", documents, revisions, blobs)
 
     def touch(self, documents: Sequence[int]) -> None:
         """Have peers fetch these documents again."""

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from p2pagent.associations.trails import VISIT, Trails
-from p2pagent.storage.database import Database, as_json
+from p2pagent.storage.database import Database, as_bindable, as_json
 
 
 class TrailStore:
@@ -31,18 +31,16 @@ class TrailStore:
     def replace(self, before: Trails, after: Trails) -> None:
         """`before` is all that was stored of some readers."""
         starts, lengths = after.by_reader()
-        gone = np.setdiff1d(before.reader, after.reader[starts]).tolist() if len(before) else []
-        self._db.execute("DELETE FROM trails WHERE reader IN (SELECT value FROM json_each(?))", as_json(gone))
-        ends, packed = starts + lengths, after.visits.tobytes()
-        self._db.execute_many(
-            "INSERT OR REPLACE INTO trails VALUES (?, ?, ?, ?)",
-            zip(
-                after.reader[starts].tolist(),
-                np.minimum.reduceat(after.visits["learned"], starts).tolist(),
-                after.visits["time"][ends - 1].astype(np.int64).tolist(),
-                [packed[a:b] for a, b in pairwise([0, *(ends * VISIT.itemsize).tolist()])],
-                strict=True,
-            ),
+        gone = np.setdiff1d(before.readers(), after.reader[starts], assume_unique=True).tolist()
+        if gone:
+            self._db.execute("DELETE FROM trails WHERE reader IN (SELECT value FROM json_each(?))", as_json(gone))
+        ends, packed = starts + lengths, as_bindable(after.visits)
+        self._db.insert_many(
+            "INSERT OR REPLACE INTO trails",
+            after.reader[starts].tolist(),
+            np.minimum.reduceat(after.visits["learned"], starts).tolist(),
+            after.visits["time"][ends - 1].astype(np.int64).tolist(),
+            [packed[a:b] for a, b in pairwise([0, *(ends * VISIT.itemsize).tolist()])],
         )
         self._db.set_fact("kept_visits", self.visit_count() + len(after) - len(before))
 

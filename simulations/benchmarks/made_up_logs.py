@@ -44,9 +44,8 @@ class Site:
         """A column of about this many lines, in order of time."""
         trail, step, path = self.walk(count * 2 // 5)
         host = self.random.integers(1 << 24, size=len(trail))[trail]
-        visits = pl.DataFrame(
-            {"host": host, "path": path, "time": start + seconds * trail / len(trail) * 4 + 70 * step}
-        )
+        begun = start + seconds * trail / (trail[-1] + 1)
+        visits = pl.DataFrame({"host": host, "path": path, "time": begun + 70 * step})
         visits = visits.with_columns(agent=pl.format(BROWSER, 100 + pl.col("host") % 41))
         assets = visits.with_columns(path=pl.lit("/site.css"))
         robots = visits.gather_every(2).with_columns(host=pl.lit(7, pl.Int64), agent=pl.lit(ROBOT))

@@ -2,9 +2,10 @@ from random import Random
 
 from pytest import approx
 
-from p2pagent.associations import evidence
+from p2pagent.associations import evidence, rule
 from p2pagent.documents.visits import Batch, Visit, passing_reader
-from p2pagent.library import building, memory
+from p2pagent.library import building
+from p2pagent.storage import pending
 from tests.support.network import NOW, read, related
 
 
@@ -88,7 +89,9 @@ def test_working_in_parts_gives_the_same_lists(network, monkeypatch):
         return {(n, r.document): r.score for n in range(30) for r in snapshot.results(snapshot.related(f"d{n}", 30))}
 
     whole = scores("whole")
-    for module, limit in ((evidence, "_SUMS_AT_ONCE"), (building, "ROWS_AT_ONCE"), (memory, "ROWS_AT_ONCE")):
+    for module, limit in ((evidence, "_SUMS_AT_ONCE"), (building, "ROWS_AT_ONCE"), (rule, "_PAIRS_AT_ONCE")):
         monkeypatch.setattr(module, limit, 7)
+    for limit, value in {"_HELD": 20, "_SUMS_AT_ONCE": 50, "_SUMS_PER_CHUNK": 2}.items():
+        monkeypatch.setattr(pending, limit, value)
     assert len(whole) > 300
     assert scores("parts") == approx(whole)

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from p2pagent import Library, UserError
-from p2pagent.logs import blocks, sources
+from p2pagent.logs import blocks, reading
 from tests.support.logs import line, trails
 from tests.support.network import dump, sums_of
 from tests.support.processes import BROWSER
@@ -105,8 +105,8 @@ def test_a_half_written_last_line_waits_for_its_rest(learn):
 def test_small_blocks_and_batches_give_the_same_sums(learn, monkeypatch):
     lines = trails(range(20), "/a", "/b", "/c", "/d")
     expected = sums_of(learn(lines, home="at once")[0].agent)
-    monkeypatch.setattr(sources, "BATCH_VISITS", 7)
-    monkeypatch.setattr(sources, "blocks_of", lambda stream, name, size=900: blocks.blocks_of(stream, name, size))
+    monkeypatch.setattr(reading, "BATCH_VISITS", 7)
+    monkeypatch.setattr(reading, "blocks_of", lambda stream, name, size=900: blocks.blocks_of(stream, name, size))
     assert sums_of(learn(lines)[0].agent) == pytest.approx(expected)
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 from p2pagent import UserError
-from p2pagent.logs.sources import batches, recognise
+from p2pagent.logs.reading import batches
+from p2pagent.logs.sources import recognise
 from p2pagent.settings import Settings
 
 WHEN = 1_707_056_100  # 4 February 2024, 14:15 UTC

@@ -122,7 +122,8 @@ def _owners(scenario: Scenario, visits: Batch, begins: Flags, home: Ints | None,
 
 def _read(path: str, settings: Settings) -> Batch:
     """As `learn` reads it. Names are numbered in sorted order, whatever order the reader's threads found them in."""
-    from p2pagent.logs.sources import batches, recognise  # polars is slow to import
+    from p2pagent.logs.reading import batches  # polars is slow to import
+    from p2pagent.logs.sources import recognise
 
     parts = [batch for batch, _ in batches(recognise([path], settings), lambda *_: None) if len(batch.time)]
     if not parts:
