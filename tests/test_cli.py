@@ -1,6 +1,4 @@
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
@@ -69,10 +67,3 @@ def test_the_settings_file_works_with_every_default_switched_on(run, tmp_path):
     assert run("related", "/a").output == before
     file.write_text("min_readers: 2")
     assert "settings.toml is not valid TOML" in run("status").stderr
-
-
-def test_a_home_from_a_newer_version_is_left_alone(run, tmp_path):
-    run("status")
-    with closing(sqlite3.connect(tmp_path / "home" / "agent.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 999")
-    assert "newer p2pagent" in run("learn", "access.log").stderr

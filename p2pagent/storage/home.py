@@ -39,6 +39,9 @@ class Home:
                 self.settings_file.write_text(text.commented_file(), encoding="utf-8")
         except OSError as error:
             raise UserError(f"Cannot use {self.path} as a home: {error.strerror}.") from None
+        if not os.access(file, os.W_OK):
+            # SQLite would leave read-only files beside it, and the home would stay unusable once this one is mended.
+            raise UserError(f"{file} is read-only.")
         return Database(file)
 
     def close(self) -> None:
