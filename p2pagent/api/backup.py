@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from p2pagent.errors import UserError
+from p2pagent.formats.bookmarks.databases import MAGIC
 from p2pagent.formats.files import open_input
 from p2pagent.network.identity import Identity
 from p2pagent.network.wire import decode
@@ -53,6 +54,9 @@ def restore(home: Home, source: Path) -> Path | None:
     live = home.path / "agent.sqlite"
     with _scratch_file(home.path, create=True) as copy:
         with open_input(source) as file, copy.open("wb") as unpacked:
+            if (start := file.content.read(len(MAGIC))) != MAGIC:
+                raise UserError(f"{source} is damaged, or is not a file that `backup` wrote.")
+            unpacked.write(start)
             shutil.copyfileobj(file.content, unpacked)
         with closing(_opened_backup(copy, source)) as backup:
             settings = backup.fact("settings_file")

@@ -11,7 +11,7 @@ def _check(pattern: str, *templates: str) -> None:
         groups = [""] * (re.compile(pattern).groups + 1)
         for template in templates:
             template.format(*groups)
-    except (re.error, IndexError, KeyError) as error:
+    except (re.error, LookupError, AttributeError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"the pattern {pattern!r} or a template of it is wrong ({error})") from None
 
 

@@ -43,9 +43,9 @@ def name_document(path: FolderPath) -> Document:
     return Document("", " ".join(path + path[-1:]))
 
 
-def unused_path(path: FolderPath, taken: Container[FolderPath]) -> FolderPath:
-    """A path names one folder, so a second of the same name becomes "Name (2)"."""
-    candidate, number = path, 1
+def unused_path(path: FolderPath, taken: Container[FolderPath], tried: int = 1) -> FolderPath:
+    """A path names one folder, so a second of the same name becomes "Name (2)". Numbers up to `tried` are skipped."""
+    candidate, number = path, max(tried, 1)
     while candidate in taken:
         number += 1
         candidate = (*path[:-1], f"{path[-1][: LONGEST_NAME - 10]} ({number})")

@@ -13,7 +13,7 @@ from p2pagent.documents.ids import MAX_ID_LENGTH
 from p2pagent.documents.persistent import doi_in
 from p2pagent.errors import UserError
 from p2pagent.formats.files import FilePath, open_input
-from p2pagent.formats.tables import find_header
+from p2pagent.formats.tables import LONGEST_HEADER, TITLE_LINES, find_header
 from p2pagent.settings.serving import is_web_url
 
 MAX_RECORD_CHARACTERS = 16 << 20  # the full text of a long book
@@ -37,7 +37,7 @@ def read_catalog(path: FilePath) -> Iterator[Record]:
     with open_input(path) as file:
         try:
             lines = _lines(io.TextIOWrapper(file.content, encoding="utf-8-sig", newline=""), path)  # type: ignore[type-var]
-            top = list(islice(lines, 30))
+            top = _top(lines)
             is_json = "".join(top).lstrip().startswith("{")
             for number, fields in (_json_lines if is_json else _table_rows)(top, lines, path):
                 yield _record(fields, f"Line {number} of {path}")
@@ -50,6 +50,16 @@ def _lines(text: io.TextIOBase, path: FilePath) -> Iterator[str]:
         if len(line) == MAX_RECORD_CHARACTERS:
             raise UserError(f"{path} has a line longer than {MAX_RECORD_CHARACTERS >> 20} MB.")
         yield line
+
+
+def _top(lines: Iterator[str]) -> list[str]:
+    """The lines among which a header may be."""
+    top = []
+    for line in islice(lines, TITLE_LINES):
+        top.append(line)
+        if len(line) > LONGEST_HEADER:
+            break
+    return top
 
 
 def _json_lines(top: list[str], rest: Iterator[str], path: FilePath) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -66,15 +76,26 @@ def _table_rows(top: list[str], rest: Iterator[str], path: FilePath) -> Iterator
     header = find_header(top, ("document", "title")) or find_header(top, ("document", "text"))
     if header is None:
         raise UserError(f"{path} is neither JSON lines nor a table with the columns document and title.")
-    lines = ("" if line.strip() == "```" else line for line in chain(top[header.line + 1 :], rest))
-    rows, number = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True), header.line + 2
+    number, size = header.line + 2, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        for line in chain(top[header.line + 1 :], rest):
+            if (size := size + len(line)) > MAX_RECORD_CHARACTERS:
+                limit = f"{MAX_RECORD_CHARACTERS >> 20} MB"
+                raise UserError(
+                    f"Line {number} of {path} starts a record of over {limit}, or a quote that is not closed."
+                )
+            yield "" if line.strip() == "```" else line
+
+    rows = csv.reader(lines(), delimiter=header.separator, skipinitialspace=True, strict=True)
     try:
         for cells in rows:
             if any(cell.strip() for cell in cells[len(header.columns) :]):
                 raise UserError(f"Line {number} of {path} has more cells than the header; put quotes around its text.")
             if any(cell.strip() for cell in cells) and [cell.strip().lower() for cell in cells] != header.columns:
                 yield number, dict(zip(header.columns, cells, strict=False))
-            number = header.line + 2 + rows.line_num
+            number, size = header.line + 2 + rows.line_num, 0
     except csv.Error:
         raise UserError(f"Line {number} of {path} has a quote that is not closed at the end of its cell.") from None
 

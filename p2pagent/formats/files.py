@@ -5,13 +5,16 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
+from io import BufferedIOBase, BufferedReader, RawIOBase
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from p2pagent.errors import UserError
 
 FilePath = str | os.PathLike[str]
+
+MOST_SHRINKAGE = 500  # logs shrink to a tenth or a fiftieth, and even one line repeated for ever to no less than this
+_FREELY_UNPACKED = 32 << 20  # a new database is mostly zeros
 
 
 class Input(NamedTuple):
@@ -19,12 +22,34 @@ class Input(NamedTuple):
     raw: BufferedIOBase  # its position tells how far through the file on disk the reading is
 
 
+class _Unpacked(RawIOBase):
+    def __init__(self, raw: BufferedIOBase, path: FilePath) -> None:
+        self._gzip, self._raw, self._path = gzip.GzipFile(fileobj=raw), raw, path
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._gzip.readinto(memoryview(buffer)[: 1 << 20])
+        if self._raw.seekable() and self._gzip.tell() > _FREELY_UNPACKED + MOST_SHRINKAGE * self._raw.tell():
+            raise UserError(f"{self._path} unpacks to over {MOST_SHRINKAGE} times its size, which real data does not.")
+        return count
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        while whence == os.SEEK_END and self.read(1 << 20):
+            pass
+        return self._gzip.seek(offset, whence)
+
+
 @contextmanager
 def open_input(path: FilePath) -> Iterator[Input]:
     """Failures to open or unpack the file become a UserError, also while it is being read."""
     try:
         with Path(path).open("rb") as raw:
-            yield Input(gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw, raw)
+            yield Input(BufferedReader(_Unpacked(raw, path)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw, raw)
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise UserError(f"{path} is a damaged or incomplete gzip file.") from None
     except OSError as error:

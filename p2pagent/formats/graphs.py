@@ -7,6 +7,7 @@ from typing import NamedTuple, TextIO
 from xml.sax.saxutils import escape
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*+[-=+@])""")
 
 
 class Vertex(NamedTuple):
@@ -27,8 +28,8 @@ def write_csv(file: TextIO, vertices: Mapping[int, Vertex], edges: Edges) -> Non
 
 
 def _as_text(cell: str) -> str:
-    """Otherwise a spreadsheet would run it as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    """Otherwise a spreadsheet would run it as a formula. Some start a new cell at each semicolon or tab."""
+    return _FORMULA.sub(r"\1'", cell)
 
 
 def write_graphml(file: TextIO, vertices: Mapping[int, Vertex], edges: Edges) -> None:

@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from typing import NamedTuple
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from p2pagent.errors import UserError
+from p2pagent.formats.nesting import xml_tree
 
 # XML forbids these, and titles pasted from PDFs have them all the same.
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#0*(?:[1-8]|1[124-9]|2\d|3[01]);|&#x0*(?:[1-8bcefBCEF]|1\w);")
+_COUNT = re.compile(r"\d{1,12}")
 _FIELDS = ("title", "description", "subject", "identifier", "relation")
 
 
@@ -34,9 +35,9 @@ def parse_xml(content: bytes, url: str, *roots: str) -> Element:
     if not re.search(rf"<(\w+:)?({'|'.join(roots)})\b".encode(), content[:4096]):
         raise UserError(f"{url} does not answer with {' or '.join(roots)} XML; check the address.")
     try:
-        return ElementTree.fromstring(_CONTROL.sub(b" ", content).lstrip())
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise UserError(f"{url} sent a reply that is cut off or is not well-formed XML ({error}).") from None
+        return xml_tree(_CONTROL.sub(b" ", content).lstrip())
+    except UserError as error:
+        raise UserError(f"{url} sent a reply that {error}.") from None
 
 
 def read_page(content: bytes, url: str) -> Page:
@@ -49,7 +50,7 @@ def read_page(content: bytes, url: str) -> Page:
         entries,
         _text(token) if root.find("{*}ListSets") is None else "",
         _text(root.find("{*}responseDate"))[:10],
-        int(size) - int(cursor) - len(entries) if size.isdecimal() and cursor.isdecimal() else None,
+        int(size) - int(cursor) - len(entries) if _COUNT.fullmatch(size) and _COUNT.fullmatch(cursor) else None,
         "" if error is None else error.get("code", "error"),
         _text(error)[:200],
     )

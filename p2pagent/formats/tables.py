@@ -6,7 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 _SEPARATORS = ",;\t|"
-_TITLE_LINES = 30
+TITLE_LINES = 30
+LONGEST_HEADER = 100_000  # characters
 
 csv.field_size_limit(1 << 30)  # readers bound the size of what they pass in
 
@@ -19,9 +20,9 @@ class Header(NamedTuple):
 
 def find_header(lines: Iterable[str], required: Collection[str]) -> Header | None:
     """The first line that names all the required columns."""
-    for number, line in enumerate(islice(lines, _TITLE_LINES)):
+    for number, line in enumerate(islice(lines, TITLE_LINES)):
         for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator), [])
+            cells = next(csv.reader([line[:LONGEST_HEADER]], delimiter=separator), [])
             columns = [cell.strip().strip('"').lower() for cell in cells]
             if set(required) <= set(columns):
                 return Header(number, separator, columns)

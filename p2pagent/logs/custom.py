@@ -51,6 +51,12 @@ class CustomFormat:
         }
         if missing := [need for need, meanings in needs.items() if not meanings & self._has]:
             raise UserError(f"The setting log_format has no variable for {' or '.join(missing)}.")
+        try:
+            self.read(b"\n").collect()
+        except pl.exceptions.PolarsError as error:
+            raise UserError(
+                f"The setting log_format cannot be used: {str(error).splitlines()[0].rstrip('.')}."
+            ) from None
 
     def _variable(self, variable: str) -> str:
         variable = re.sub(r"^%[<>!,\d]*", "%", re.sub(r"^\$\{(\w+)\}$", r"$\1", variable))

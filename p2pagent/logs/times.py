@@ -12,6 +12,7 @@ from p2pagent.errors import UserError
 _NUMERIC_DATE = r"^(\d{1,2})([./-])(\d{1,2})[./-]\d{2}"
 _ISO_FORMS = ("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f")
 _LATEST = 0xFFFFFFFF
+_LONGEST = 100  # characters, with the day's and the zone's names in full
 
 
 class Times:
@@ -50,12 +51,14 @@ class Times:
         ).to_series()
 
     def _from_words(self, text: str) -> float | None:
+        if len(text) > _LONGEST:
+            return None
         ambiguous = re.match(_NUMERIC_DATE, text)
         day_first = bool(ambiguous) and self._is_day_first(text)
         try:
             moment = parser.parse(text, default=datetime(1, 1, 1), dayfirst=day_first, tzinfos=self._zone)
             return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-        except (ValueError, OverflowError):
+        except (ValueError, ArithmeticError):
             return None
 
     def _zone(self, name: str | None, offset: int | None) -> int | None:

@@ -14,6 +14,7 @@ from p2pagent.errors import UserError
 from p2pagent.folders.document import Document
 from p2pagent.folders.summaries import LONGEST_KEYWORD, keywords
 from p2pagent.formats.bookmarks.tree import split_keywords
+from p2pagent.formats.nesting import shallow_length
 from p2pagent.network.pages import PageFetcher, WebPage
 from p2pagent.personal import messages as m
 from p2pagent.personal.agent import PersonalAgent
@@ -83,7 +84,7 @@ def _save(agent: PersonalAgent, found: dict[str, Document]) -> None:
 
 
 def described(page: WebPage) -> Document:
-    html = LexborHTMLParser(page.html)
+    html = LexborHTMLParser(page.html[: shallow_length(page.html)])
 
     def meta(*names: str) -> list[str]:
         nodes = (node for name in names for node in html.css(f'meta[name="{name}" i], meta[property="{name}"]'))

@@ -51,7 +51,7 @@ class Logs(Section, frozen=True):
         for name in ("document_pattern", "download_pattern"):
             try:
                 re.compile(getattr(self, name))
-            except re.error as error:
+            except (re.error, OverflowError, RecursionError) as error:
                 raise ValueError(f"{name} is not a regular expression ({error})") from None
 
 

@@ -67,7 +67,7 @@ class Setting(NamedTuple):
     def checked(self, value: Any) -> Any:
         try:
             return msgspec.convert(self._from_text(value), self.annotation, strict=False)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             cause = re.sub(r" - at .*|`", "", str(error))
             raise UserError(f"The setting {self.name} cannot be {value!r} ({cause}). {self.description}") from None
 

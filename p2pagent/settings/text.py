@@ -16,7 +16,7 @@ PREFIX = "P2PAGENT_"
 def from_toml(content: bytes, origin: str) -> dict[str, Any]:
     try:
         return tomllib.loads(content.decode("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{origin} is not valid TOML in UTF-8: {error}.") from None
 
 

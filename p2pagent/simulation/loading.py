@@ -77,7 +77,7 @@ def load(name: str) -> Study:
             raise UserError("sweep must be a table, with a list of values for each key.")
         study = Study(path.stem, {}, {}).changed(_flat(table), _flat(sweep))
         study.points()
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{name} is not valid TOML: {error}.") from None
     except UserError as error:
         raise UserError(str(error) if name in str(error) else f"In {name}: {error}") from None
@@ -97,7 +97,7 @@ def typed(text: str) -> Any:
     """A value as it is typed on a command line: TOML, or else a bare word."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return text.strip()
 
 

@@ -1,13 +1,10 @@
 """A serving agent: its two ports, its storage thread and its background tasks."""
 
 import asyncio
-import logging
-import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from functools import partial
-from ssl import SSLContext
 
 from aiohttp import web
 from filelock import FileLock, Timeout
@@ -22,21 +19,12 @@ from p2pagent.peers.world import World
 from p2pagent.storage.database import StorageError
 from p2pagent.storage.home import Home
 from p2pagent.web.clients import Clients
+from p2pagent.web.connections import listen
 from p2pagent.web.owner import owner_application, owner_token
 
-BODY_SECONDS = 30  # for a request's body to arrive
 _RESTORE_SECONDS = 0.5
+_BYTES_A_CHARGE = 16 << 10  # a long call that is refused may have had thousands of signatures checked
 _REFUSAL_STATUS = {Reason.OVERSIZED: 413, Reason.REPLAYED: 409, Reason.MALFORMED: 400, Reason.VERSION: 400}
-
-
-def _without_request(record: logging.LogRecord) -> bool:
-    """aiohttp's own error lines quote the client's address and request."""
-    record.msg, record.args = "A request failed", ()
-    return bool(record.exc_info and record.exc_info[0] and not record.exc_info[0].__module__.startswith("aiohttp"))
-
-
-_log = logging.getLogger("p2pagent.http")
-_log.addFilter(_without_request)
 
 
 class Server:
@@ -71,14 +59,15 @@ class Server:
 
     async def _peer_call(self, request: web.Request) -> web.Response:
         self.clients.check(request)
+        data = b""
         try:
             try:
-                data = await read_body(request, MAX_MESSAGE_BYTES)
+                async with self.clients.body(request, MAX_MESSAGE_BYTES) as data:
+                    reply = await self.world.run(self.membership.node.receive, data)
             except web.HTTPRequestEntityTooLarge:
                 raise Refused(Reason.OVERSIZED) from None
-            reply = await self.world.run(self.membership.node.receive, data)
         except Refused as refusal:
-            self.clients.charge(request)
+            self.clients.charge(request, 1 + len(data) // _BYTES_A_CHARGE)
             status = _REFUSAL_STATUS.get(refusal.reason, 403)
             return web.Response(status=status, text=str(refusal), headers={REASON_HEADER: refusal.reason})
         except StorageError:
@@ -89,40 +78,13 @@ class Server:
         serving, database = self.home.settings.serving, self.home.database
         tls = server_context(self.membership.groups.certificate()) if serving.self_signed else None
         if self.home.settings.personal.open_port:
-            await _listen(stack, self.public, serving.host, [serving.port], tls)
+            await listen(stack, self.public, serving.host, [serving.port], tls)
         ports = [serving.owner_port] if serving.owner_port else [database.fact("owner_port", 0), 0]
-        port = await _listen(stack, self.owner, "127.0.0.1", ports, None)
+        port = await listen(stack, self.owner, "127.0.0.1", ports, None)
         self.owner_address = f"http://127.0.0.1:{port}"
         await self.world.run(database.set_fact, "owner_port", port)
         await self.world.run(database.set_fact, "served_port", serving.port)
         await self.world.run(self.membership.groups.announce)
-
-
-async def read_body(request: web.Request, limit: int) -> bytes:
-    """A body from the public: refused as soon as it is known to be too long or too slow."""
-    if (request.content_length or 0) > limit:
-        raise web.HTTPRequestEntityTooLarge(limit, request.content_length or 0)
-    try:
-        async with asyncio.timeout(BODY_SECONDS):
-            return await request.clone(client_max_size=limit + 1).read()
-    except TimeoutError:
-        raise web.HTTPRequestTimeout from None
-
-
-async def _listen(
-    stack: AsyncExitStack, app: web.Application, host: str, ports: list[int], tls: SSLContext | None
-) -> int:
-    """Listen on the first of the ports that is free."""
-    runner = web.AppRunner(app, access_log=None, logger=_log, shutdown_timeout=2, auto_decompress=False)
-    await runner.setup()
-    stack.push_async_callback(runner.cleanup)
-    for port in ports:
-        try:
-            await web.TCPSite(runner, host, port, ssl_context=tls).start()
-            return int(runner.addresses[0][1])
-        except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-    raise UserError(f"Cannot listen on {host} port {port}: {cause}.")
 
 
 @asynccontextmanager

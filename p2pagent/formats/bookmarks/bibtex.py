@@ -14,8 +14,8 @@ from p2pagent.formats.bookmarks.references import Reference, reference_of, refer
 from p2pagent.formats.bookmarks.tree import Tree, seconds, split_keywords
 
 _MARK = re.compile(r"^[ \t]*@[a-zA-Z]+\s*[{(]", re.MULTILINE)
-_AND = re.compile(r"\s+and\s+(?![^{]*\})")
-_URL_COMMAND = re.compile(r"\\url\{([^}]*)\}")
+_AND = re.compile(r"(?<!\s)\s++and\s++(?![^{}]{0,500}+\})")
+_URL_COMMAND = re.compile(r"\\url\{([^{}]*)\}")
 
 logging.getLogger("bibtexparser").setLevel(logging.ERROR)  # its warnings are raised here as errors
 
@@ -76,6 +76,11 @@ def _address(value: str) -> str:
     return re.sub(r"\\(?=[_%&#~$])|[{}]", "", _URL_COMMAND.sub(r"\1", value))
 
 
+def _verbatim(address: str) -> str:
+    """Without a way to end its field or start a command. TeX reads ^^5c as a backslash."""
+    return re.sub(r"[{}\\^]", lambda sign: quote(sign[0]), address)
+
+
 def _fields(reference: Reference) -> dict[str, str]:
     authors = (f"{{{escaped(name)}}}" if " and " in name else escaped(name) for name in reference.authors)
     return {
@@ -83,8 +88,8 @@ def _fields(reference: Reference) -> dict[str, str]:
         "author": " and ".join(authors),
         "journal": escaped(reference.venue),
         "year": reference.date,
-        "doi": re.sub(r"[{}\\]", lambda sign: quote(sign[0]), reference.doi),
-        "url": re.sub(r"[{}\\]", lambda sign: quote(sign[0]), reference.url),
+        "doi": _verbatim(reference.doi),
+        "url": _verbatim(reference.url),
         "abstract": escaped(reference.abstract),
         "keywords": escaped(", ".join(reference.keywords)),
     }

@@ -74,7 +74,7 @@ def restored(dump: str) -> Iterator[Connection]:
         return sqlite3.SQLITE_IGNORE if action == sqlite3.SQLITE_PRAGMA else sqlite3.SQLITE_OK
 
     with _connected(":memory:") as database:
-        database.execute(f"PRAGMA max_page_count = {1 << 18}")  # a gigabyte
+        database.execute(f"PRAGMA max_page_count = {4096 + len(dump) // 1024}")  # 16 MB, and four times the dump
         database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 16 << 20)
         database.set_authorizer(authorise)
         database.executescript(dump)

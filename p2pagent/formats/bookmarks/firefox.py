@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from p2pagent.errors import UserError
 from p2pagent.folders.document import Document, FolderPath
-from p2pagent.formats.bookmarks.tree import LARGEST_FILE, Tree, from_json, split_keywords
+from p2pagent.formats.bookmarks.tree import LARGEST_FILE, Tree, check_parts, from_json, split_keywords
 
 MAGIC = b"mozLz40\0"
 FOLDER = "text/x-moz-place-container"
@@ -54,9 +54,11 @@ def read_packed(content: bytes) -> Tree:
     if int.from_bytes(block[:4], "little") > LARGEST_FILE:
         raise UserError(f"it unpacks to more than the limit of {LARGEST_FILE >> 20} MB")
     try:
-        return read(lz4.block.decompress(block))
+        unpacked = lz4.block.decompress(block)
     except (lz4.block.LZ4BlockError, ValueError):
         raise UserError("it is a damaged or cut-off jsonlz4 file") from None
+    check_parts(unpacked)
+    return read(unpacked)
 
 
 def tree_of(root: Node) -> Tree:

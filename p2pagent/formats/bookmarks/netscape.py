@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from html import escape
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from p2pagent.errors import UserError
 from p2pagent.folders.document import DEEPEST_FOLDER, Document, FolderPath
 from p2pagent.formats.bookmarks import extras
-from p2pagent.formats.bookmarks.markup import xml_safe
+from p2pagent.formats.bookmarks.markup import html_tree, xml_safe
 from p2pagent.formats.bookmarks.tree import Tree, split_keywords
 
 _MARK = re.compile(r"<!DOCTYPE\s+NETSCAPE-Bookmark-file|<DT>\s*<(A|H3)\b", re.IGNORECASE)
@@ -31,7 +31,7 @@ def recognises(text: str) -> bool:
 def read(text: str) -> Tree:
     _check_lists(text)
     reader = _Reader()
-    if body := LexborHTMLParser(text).body:
+    if body := html_tree(text).body:
         reader.walk(body)
     tree = reader.tree
     tree.entries = [

@@ -14,6 +14,7 @@ from p2pagent.formats.bookmarks.tree import Tree, folder_path, split_keywords
 
 UNPLACED = "reference:"  # starts the stand-in address of a work that has none
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}")
 _DOI_NOTE = re.compile(r"^DOI:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
 
@@ -51,7 +52,7 @@ class Reference(Struct):
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join((text if text.isprintable() else _CONTROL.sub(" ", text)).split())
 
 
 def reference_of(document: Document) -> Reference:

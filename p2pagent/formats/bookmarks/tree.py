@@ -13,6 +13,9 @@ from p2pagent.folders.document import DEEPEST_FOLDER, LONGEST_NAME, Document, Fo
 from p2pagent.formats.bookmarks.markup import xml_safe
 
 LARGEST_FILE = 256 << 20  # a hundred thousand bookmarks with their icons
+MOST_LINKS = 1_000_000
+MOST_FOLDERS = 100_000
+MOST_PARTS = 5_000_000  # lines, tags or brackets: fifty for each of those bookmarks
 _LATEST_SECOND = 10**10  # some services count in milliseconds or microseconds
 
 T = TypeVar("T")
@@ -31,15 +34,21 @@ class Tree:
     entries: list[Entry] = field(default_factory=list)
     marks: dict[FolderPath, str] = field(default_factory=dict)  # of folders
     open_ended: bool = False  # its format has no end mark, so half a file can look whole
+    _namesakes: Counter[FolderPath] = field(default_factory=Counter, compare=False, repr=False)
 
     def add_folder(self, parent: FolderPath, name: str, mark: str = "") -> FolderPath:
-        path = unused_path(folder_path((*parent, name)), self.marks)
+        if len(self.folders) >= MOST_FOLDERS:
+            raise UserError(f"it has more than {MOST_FOLDERS:,} folders")
+        self._namesakes[wanted := folder_path((*parent, name))] += 1
+        path = unused_path(wanted, self.marks, self._namesakes[wanted] - 1)
         self.folders.append(path)
         self.marks[path] = mark
         return path
 
     def add(self, folder: FolderPath, document: Document, added: object = 0, mark: str = "") -> None:
         """Firefox's saved searches, which look like links, are left out."""
+        if len(self.entries) >= MOST_LINKS:
+            raise UserError(f"it has more than {MOST_LINKS:,} links")
         if document.url and not document.url.startswith("place:"):
             self.entries.append(Entry(folder, document, seconds(added), mark))
 
@@ -73,6 +82,12 @@ class Tree:
                 best = max(tags, key=lambda tag: uses[tag] if uses[tag] <= max(5, len(self.entries) / 2) else 0)
                 self.entries[at] = entry._replace(folder=folder_path((*entry.folder, best)))
         return self
+
+
+def check_parts(content: bytes) -> None:
+    """A parser takes a hundred bytes or more for each, however short it is."""
+    if len(content) > MOST_PARTS and max(map(content.count, b"\n\r<{[")) > MOST_PARTS:
+        raise UserError(f"it has more than {MOST_PARTS:,} lines, tags or brackets")
 
 
 def folder_path(names: FolderPath) -> FolderPath:

@@ -2,7 +2,6 @@
 
 import re
 from datetime import UTC, datetime
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from p2pagent.errors import UserError
@@ -10,6 +9,7 @@ from p2pagent.folders.document import Document, FolderPath
 from p2pagent.formats.bookmarks import extras
 from p2pagent.formats.bookmarks.markup import xml_safe, xml_text
 from p2pagent.formats.bookmarks.tree import Tree
+from p2pagent.formats.nesting import xml_tree
 
 _MARK = re.compile(r"\s*(<[?!][^>]*>\s*|\]>\s*)*<xbel\b")
 _OWNER = "p2pagent"
@@ -20,8 +20,6 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str) -> Tree:
-    if "<!ENTITY" in text:
-        raise UserError("it declares XML entities, which bookmarks have no need of")
     tree = Tree()
 
     def walk(folder: Element, path: FolderPath) -> None:
@@ -35,9 +33,10 @@ def read(text: str) -> Tree:
                 tree.add(path, more.restored(document, _as_held), node.get("added"))
 
     try:
-        walk(ElementTree.fromstring(text.lstrip()), ())
-    except ElementTree.ParseError as error:
-        raise UserError(f"it is XBEL, but damaged or cut off ({error})") from None
+        root = xml_tree(text.lstrip())
+    except UserError as error:
+        raise UserError(f"it is XBEL, but {error}") from None
+    walk(root, ())
     return tree
 
 

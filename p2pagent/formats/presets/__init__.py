@@ -35,7 +35,7 @@ def load_preset(given: str) -> Preset:
     text = read_text(name, 1 << 20) if name.endswith(".toml") else (files(__package__) / f"{name}.toml").read_text()
     try:
         return msgspec.toml.decode(text, type=Preset)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise UserError(f"{name} is not a preset: {error}.") from None
 
 

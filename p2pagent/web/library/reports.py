@@ -1,6 +1,7 @@
 """The two ways in which visits are reported: by a reader's widget, and by the site itself."""
 
 import math
+from collections import deque
 from itertools import takewhile
 from typing import Annotated
 
@@ -13,10 +14,11 @@ from p2pagent.library.live import Beacon, BeaconLearner, Event, Sighting, learn_
 from p2pagent.library.shelving import origin_of
 from p2pagent.web.library.answers import bad_request
 from p2pagent.web.library.service import POLL_SECONDS, LibraryService
-from p2pagent.web.server import Server, read_body
+from p2pagent.web.server import Server
 
 MAX_BEACON_BYTES = 8192  # two long URLs
-MAX_WAITING_BEACONS = 50_000  # what is held in memory while the database is busy
+MAX_WAITING_BYTES = 32 << 20  # held while the database is busy: about 50,000 beacons of the usual size
+_OVERHEAD = 400  # bytes that Python adds to each
 MAX_EVENTS = 10_000
 _LOG_FIRST_SECONDS = 1.5  # so that a reader who has a login is known by it before her beacon is learned
 
@@ -30,6 +32,8 @@ class Beacons:
         self._learner = BeaconLearner(service.agent, service.tickets)
         self._origin = origin_of(service.agent.settings.serving.site_url)
         self._waiting: list[Sighting] = []
+        self._sizes: deque[int] = deque()
+        self._waiting_bytes = 0
         service.tasks.every("beacons", POLL_SECONDS, self.learn_waiting)
         server.on_close(self._learn_the_rest)
 
@@ -44,21 +48,26 @@ class Beacons:
         if origin and origin != self._origin and request.headers.get("Sec-Fetch-Site") != "same-origin":
             raise web.HTTPForbidden(text="Beacons are taken only from the pages of site_url.")
         try:
-            beacon = msgspec.json.decode(await read_body(request, MAX_BEACON_BYTES), type=Beacon)
+            async with self._clients.body(request, MAX_BEACON_BYTES) as body:
+                beacon = msgspec.json.decode(body, type=Beacon)
         except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
             raise bad_request(f"That is not a beacon: {error}.") from None
-        if len(self._waiting) >= MAX_WAITING_BEACONS:
+        if self._waiting_bytes >= MAX_WAITING_BYTES:
             raise web.HTTPServiceUnavailable(text="Busy; try again later.")
         if request.headers.get("Sec-GPC") != "1":
             user_agent = request.headers.get("User-Agent", "").encode(errors="replace").decode()
             now = self._service.world.clock()
             self._waiting.append(Sighting(beacon, self._clients.address(request), user_agent, now))
+            self._sizes.append(len(body) + len(user_agent) + _OVERHEAD)
+            self._waiting_bytes += self._sizes[-1]
         return web.Response(status=204)
 
     async def learn_waiting(self) -> None:
         until = self._service.world.clock() - _LOG_FIRST_SECONDS * bool(self._service.followers)
         if self._waiting and self._waiting[0].time <= until:
             await self._service.world.run(self._learn, until)
+            while len(self._sizes) > len(self._waiting):
+                self._waiting_bytes -= self._sizes.popleft()
 
     def _learn_the_rest(self) -> None:
         if self._waiting:
