@@ -8,7 +8,7 @@ from xml.parsers import expat
 from p2pagent.errors import UserError
 
 DEEPEST_ELEMENT = 512  # where Chromium stops too
-MOST_ELEMENTS = 2_000_000  # a full sitemap with images has half a million
+MOST_ELEMENTS = 2_000_000  # a full sitemap with images has half a million, and Safari needs 12 for a bookmark
 _MOST_REOPENINGS = 500_000  # an HTML parser opens each unclosed <b> or <font> again in every later paragraph
 _FORMATTING = frozenset(("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"))
 _NEVER_NESTED = "a|area|base|br|col|dd|dt|embed|hr|img|input|li|link|meta|option|p|param|source|td|th|tr|track|wbr"
@@ -20,11 +20,19 @@ _SHAPES = frozenset(("circle", "ellipse", "line", "path", "polygon", "polyline",
 
 
 def xml_tree(content: str | bytes) -> ElementTree.Element:
+    check_xml(content)
+    return ElementTree.fromstring(content)
+
+
+def check_xml(content: str | bytes) -> None:
     """Raises UserError, with a clause that follows "it"."""
     depth = elements = 0
 
     def declared(*_: object) -> None:
         raise UserError("declares XML entities or attributes of its own")
+
+    def skipped(name: str, _: bool) -> None:
+        raise UserError(f"uses the unknown entity &{name[:50]};")
 
     def opened(*_: object) -> None:
         nonlocal depth, elements
@@ -38,13 +46,13 @@ def xml_tree(content: str | bytes) -> ElementTree.Element:
         nonlocal depth
         depth -= 1
 
-    parser = expat.ParserCreate()
+    parser = expat.ParserCreate(namespace_separator="}")
     parser.EntityDeclHandler = parser.AttlistDeclHandler = declared
+    parser.SkippedEntityHandler = skipped
     parser.StartElementHandler, parser.EndElementHandler = opened, closed
     try:
         parser.Parse(content, True)
-        return ElementTree.fromstring(content)
-    except (expat.ExpatError, ElementTree.ParseError, ValueError, LookupError) as error:
+    except (expat.ExpatError, ValueError, LookupError) as error:
         raise UserError(f"is cut off or is not well-formed XML ({error})") from None
 
 

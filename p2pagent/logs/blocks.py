@@ -1,11 +1,13 @@
 """A stream of any length as blocks of whole lines."""
 
 from collections.abc import Iterator
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 
 from p2pagent.errors import UserError
 
 BLOCK_BYTES = 8 << 20  # also the longest line
+_SHORT_LINE = 12  # bytes; a visit takes more
+_SMALL_BLOCK = 1 << 18
 
 
 def blocks_of(stream: BufferedIOBase, name: object, size: int = BLOCK_BYTES) -> Iterator[bytes]:
@@ -16,4 +18,8 @@ def blocks_of(stream: BufferedIOBase, name: object, size: int = BLOCK_BYTES) -> 
             if len(rest) == BLOCK_BYTES and not rest.endswith(b"\n"):
                 raise UserError(f"{name} has a line longer than {BLOCK_BYTES >> 20} MB, so it is not a log or a table.")
             block += rest
-        yield block
+        # Parsing takes memory by the line, and a block of blank ones has millions.
+        if size > _SMALL_BLOCK and (sample := block[::509]).count(b"\n") * _SHORT_LINE > len(sample):
+            yield from blocks_of(BytesIO(block), name, _SMALL_BLOCK)
+        else:
+            yield block

@@ -10,9 +10,10 @@ from msgspec import Struct, field
 from p2pagent.errors import UserError
 from p2pagent.folders.document import Document, FolderPath
 from p2pagent.formats.bookmarks.tree import Tree
+from p2pagent.formats.nesting import check_xml
 
 MAGIC = b"bplist00"
-_MARK = re.compile(r"\s*(<[?!][^>]*>\s*)*<plist\b")
+_MARK = re.compile(r"\s*(<[?!][^>]*>\s*|\]>\s*)*+<plist\b")
 _ROOT_NAMES = {"BookmarksBar": "Favorites", "BookmarksMenu": "Bookmarks Menu", "com.apple.ReadingList": "Reading List"}
 
 
@@ -31,7 +32,11 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str) -> Tree:
-    return read_bytes(text.lstrip().encode())
+    try:
+        check_xml(content := text.lstrip().encode())
+    except UserError as error:
+        raise UserError(f"it is a property list, but {error}") from None
+    return read_bytes(content)
 
 
 def read_bytes(content: bytes) -> Tree:
