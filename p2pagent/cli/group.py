@@ -136,6 +136,17 @@ def remove(member: str, group_name: str | None) -> None:
 
 
 @group.command()
+@group_option
+@click.option("--force", is_flag=True, help="Even if no member can be told, or no administrator would be left.")
+def leave(group_name: str | None, force: bool) -> None:
+    """Leave a group. Its members delete what this agent contributed, and it deletes what they did."""
+    session = open_session()
+    roster = session.membership.node.directory.find_group(group_name)
+    session.converse(session.membership.groups.leave(roster.group, force))
+    say(f"Left {roster.name}. Only a new invitation leads back in.")
+
+
+@group.command()
 @click.argument("member")
 def pause(member: str) -> None:
     """Stop sharing with one member, and stay in the group."""

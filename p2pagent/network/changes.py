@@ -57,6 +57,10 @@ class Remove(_Change, frozen=True, tag="remove"):
     honours: tuple[Key, ...] = ()  # the member's changes that the author knew of; all others are void
 
 
+class Leave(_Change, frozen=True, tag="leave"):
+    pass
+
+
 class Update(_Change, frozen=True, tag="update"):
     card: Card
 
@@ -70,7 +74,7 @@ class Assign(_Change, frozen=True, tag="assign"):
     roles: Roles
 
 
-Change = Found | Admit | Remove | Update | DefineRoles | Assign
+Change = Found | Admit | Remove | Leave | Update | DefineRoles | Assign
 
 
 class Entry(msgspec.Struct, frozen=True):

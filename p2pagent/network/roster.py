@@ -7,7 +7,19 @@ from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from p2pagent.network.changes import Admit, Assign, Card, Change, DefineRoles, Entry, Found, Remove, Signed, Update
+from p2pagent.network.changes import (
+    Admit,
+    Assign,
+    Card,
+    Change,
+    DefineRoles,
+    Entry,
+    Found,
+    Leave,
+    Remove,
+    Signed,
+    Update,
+)
 from p2pagent.network.identity import Identity, short_id
 from p2pagent.network.wire import decode, encode
 
@@ -108,7 +120,7 @@ class _Replay:
             and entry.group == self._group
             # No leaps, or one member could use up the clock for all.
             and entry.clock <= self.applied[-1].entry.clock + 1
-            and (author.admin or isinstance(entry.change, Update))
+            and (author.admin or isinstance(entry.change, Update | Leave))
             and all(signed.digest in removal.honours for removal in self.standing_removals(entry.author))
             and signed.is_signed_by(author.card.key)
         )
@@ -125,6 +137,8 @@ class _Replay:
                     self._overruled.setdefault(card.id, set()).update(overrules)
             case Remove() as removal:
                 self.removals.setdefault(removal.member, {})[signed.digest] = removal
+            case Leave():
+                del self.admitted[author]
             case Update(card=card) if card.id == author and self._updates[author] < MAX_UPDATES:
                 self._updates[author] += 1
                 self.admitted[author] = self.admitted[author]._replace(card=card)

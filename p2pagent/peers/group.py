@@ -1,5 +1,6 @@
 """Founding, joining and changing groups, and passing their rosters from member to member."""
 
+import asyncio
 import hashlib
 from contextlib import suppress
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import msgspec
 
 from p2pagent.errors import UserError
-from p2pagent.network.changes import Card, Change, Found, Kind, Signed, Update
+from p2pagent.network.changes import Card, Change, Found, Kind, Leave, Signed, Update
 from p2pagent.network.envelope import CLOCK_TOLERANCE, Header
 from p2pagent.network.messages import Join, RosterNews
 from p2pagent.network.roster import Roster
@@ -89,8 +90,29 @@ class Groups:
     def remove(self, group: str, member: str) -> None:
         with self._node.database.transaction():
             if member == self._node.id:
-                raise UserError("An administrator cannot remove itself; ask another administrator to.")
+                raise UserError("An administrator cannot remove itself; use `group leave`.")
             self.administer(group, self._administered(group).removal_of(member))
+
+    async def leave(self, group: str, force: bool = False) -> None:
+        """Nothing is sent within a group once it is left, so some member must hear of it now, and tell the rest."""
+        run = self._node.world.run
+        roster, identity = await run(lambda: (self._directory.rosters[group], self._directory.identity))
+        left = roster.merged([roster.signed(identity, Leave())])
+        others, news = left.members.values(), RosterNews(left.digest, left.changes)
+        if others and roster.members[self._node.id].admin and not (force or any(other.admin for other in others)):
+            raise UserError(f"{roster.name} would have no administrator; invite one with --admin, or use --force.")
+
+        async def has_heard(member: Card) -> bool:
+            try:
+                await self._node.ask(Peer(member, group), news, RosterNews)
+            except PeerError as error:
+                return isinstance(error, Refused) and error.reason in (Reason.STRANGER, Reason.REMOVED)
+            return True
+
+        heard = await asyncio.gather(*(has_heard(other.card) for other in others if other.card.address))
+        if others and not (force or any(heard)):
+            raise UserError(f"No member of {roster.name} can be reached; try again, or leave unheard with --force.")
+        await run(self._directory.save, left)
 
     def administer(self, group: str, change: Change) -> Roster:
         """Make a change that only an administrator may make, and tell the other members."""
@@ -169,7 +191,9 @@ class Groups:
 
     def _sender_by_news(self, header: Header, news: RosterNews) -> Card:
         # The changes may be what admits the sender or replaces its key. If they do not, the refusal undoes the merge.
-        return listed_sender(self._merge(header.group, news.changes), header)
+        before, merged = self._directory.rosters.get(header.group), self._merge(header.group, news.changes)
+        has_left = header.sender not in merged.members and header.sender not in merged.removals
+        return listed_sender(before if has_left else merged, header)
 
     def _answer_news(self, sender: Peer, news: RosterNews) -> RosterNews:
         roster = self._directory.rosters.get(sender.group)

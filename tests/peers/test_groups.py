@@ -9,6 +9,7 @@ from p2pagent.network.messages import AskRelated, Related
 from p2pagent.network.roster import Roster
 from p2pagent.network.wire import Refused
 from p2pagent.peers.invitation import Invitation
+from tests.support.network import sums_of
 
 
 def roster_of(agent):
@@ -109,6 +110,32 @@ def test_a_removed_member_is_refused_until_it_is_invited_again(network):
         ask(b, a)
     network.join(b, a.membership.groups.invite(group, 60))
     assert ask(b, a) == Related()
+
+
+def test_a_member_leaves_and_can_be_invited_again(network):
+    a, b, away = network.group("a", "b", "away")
+    group, network.down = roster_of(a).group, {away.node.id}
+    network.walk("r", [(a, "1"), (b, "2"), (a, "3")], after_each=network.settle)
+    assert ("1", "2") in sums_of(a) and ("2", "3") in sums_of(b)
+    asyncio.run(b.membership.groups.leave(group))
+    assert (names(a), b.node.directory.rosters) == ({"a", "away"}, {})
+    assert ("1", "2") not in sums_of(a) and not sums_of(b)
+    network.down = set()
+    gossip(network, away)
+    assert names(away) == {"a", "away"}
+    network.join(b, a.membership.groups.invite(group, 60))
+    assert ask(b, a) == Related()
+
+
+def test_leaving_needs_a_hearer_and_an_administrator_who_stays(network):
+    a, b, c = network.group("a", "b", "c")
+    group, network.down = roster_of(a).group, {a.node.id, c.node.id}
+    with pytest.raises(UserError, match="No member of Group can be reached"):
+        asyncio.run(b.membership.groups.leave(group))
+    with pytest.raises(UserError, match="would have no administrator"):
+        asyncio.run(a.membership.groups.leave(group))
+    asyncio.run(a.membership.groups.leave(group, force=True))
+    assert names(b) == {"b", "c"}  # whom the founder admitted
 
 
 def test_keys_can_be_replaced(network):
