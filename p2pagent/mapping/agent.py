@@ -38,7 +38,7 @@ class MapAgent:
         self.keepers: dict[Source, Keeper] = {"catalog": catalogue, "bookmarks": bookmarks}
         self.gathering = Gathering(node, settings.maps)
         answer_from = (lambda: catalogue.latest or catalogue.current()) if in_background else catalogue.current
-        Answering(node, settings.maps, answer_from, self.gathering.named)
+        self.answering = Answering(node, settings.maps, answer_from, self.gathering.named)
 
     def usual_source(self) -> Source:
         """The catalogue, unless there are only bookmarks."""

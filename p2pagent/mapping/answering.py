@@ -1,12 +1,19 @@
 """Answering members: from the catalogue's map or else from a map of just the bookmarks that the asker may read."""
 
+import asyncio
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+import numpy as np
 
 from p2pagent.mapping.chart import Chart
 from p2pagent.mapping.holdings import Links
-from p2pagent.mapping.messages import AskCell, AskMap, AskSearch, Cell, Entry, Hits, MapNews
+from p2pagent.mapping.messages import AskCell, AskMap, AskSearch, Cell, Entry, Hits, MapNews, MapShrank
+from p2pagent.maps.arrays import Ints
 from p2pagent.maps.index import Index
 from p2pagent.maps.layout import Layout
+from p2pagent.network.messages import Done
+from p2pagent.network.wire import PeerError
 from p2pagent.peers.directory import Peer
 from p2pagent.peers.node import Node
 from p2pagent.personal.collection import Collection
@@ -28,9 +35,35 @@ class Answering:
         self._store = MapStore(node.database)
         self._views = Views(Collection(CollectionStore(node.database)), node.directory)
         self._of_views: dict[tuple[str, int], Chart | None] = {}
+        self._mapped: dict[str, tuple[object, Ints]] = {}  # by member: its map's source, and the documents in that
         node.handle(AskMap, self._map)
         node.handle(AskCell, self._cell)
         node.handle(AskSearch, self._search)
+
+    async def announce_losses(self) -> None:
+        """Tell the members whose map has lost a document. One who misses this asks in its own time."""
+
+        async def tell(member: Peer) -> None:
+            with suppress(PeerError):
+                await self._node.ask(member, MapShrank(), Done)
+
+        def losers() -> list[Peer]:
+            return [peer for peer in self._node.directory.peers().values() if peer.card.address and self._lost(peer)]
+
+        await asyncio.gather(*map(tell, await self._node.world.run(losers)))
+
+    def _lost(self, member: Peer) -> bool:
+        """Since the last call. The first cannot know, and so says yes if there is a map."""
+        chart = self._catalogue() if self._store.build_of("catalog") else None
+        view = self._views.of(member.id) if chart is None and self._store.build_of("bookmarks") else None
+        source = chart.layout if chart else view and (view.name, view.revision)
+        known, before = self._mapped.get(member.id, (None, None))
+        if source == known:
+            return False
+        links = [link.id for folder in view.folders.values() for link in folder.links] if view else []
+        now = chart.layout.numbers if chart else np.array(links, np.int64)
+        self._mapped[member.id] = source, now
+        return bool(len(now) if before is None else not np.isin(before, now).all())
 
     def _map(self, asker: Peer, question: AskMap) -> MapNews:
         includes = tuple(member for member in self._includes() if self._node.directory.share_a_group(member, asker.id))

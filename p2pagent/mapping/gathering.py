@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Mapping
+from math import inf
 from typing import NamedTuple
 
 from p2pagent.errors import UserError
-from p2pagent.mapping.messages import MOST_MAPS, AskMap, MapNews
+from p2pagent.mapping.messages import MOST_MAPS, AskMap, MapNews, MapShrank
 from p2pagent.mapping.published import Published
 from p2pagent.network.wire import PeerError
 from p2pagent.peers.directory import Peer
@@ -13,6 +14,8 @@ from p2pagent.peers.node import Node
 from p2pagent.settings.maps import Maps
 from p2pagent.settings.section import MINUTE
 from p2pagent.storage.maps import Copy, MapStore
+
+LEAST_PAUSE = 5  # seconds between requests to a member, however often it says that its map shrank
 
 
 class Held(NamedTuple):
@@ -25,6 +28,8 @@ class Gathering:
         self._node, self._settings = node, settings
         self._store = MapStore(node.database)
         self._read: dict[tuple[str, bytes], Published | None] = {}
+        self._shrank: set[str] = set()
+        node.handle(MapShrank, lambda sender, _: self._shrank.add(sender.id))
 
     def named(self) -> list[str]:
         """The members that the settings name."""
@@ -89,13 +94,15 @@ class Gathering:
         if copies.keys() - {peer.id for peer in included}:
             self._store.keep_copies([peer.id for peer in included])
 
-        def is_due(copy: Copy) -> bool:
-            pause = self._settings.map_refresh_seconds
-            return at_once or not 0 <= now - copy.asked < (
-                pause if copy.version else min(pause, MINUTE if copy.problem else retry)
-            )
+        def is_due(member: str, copy: Copy) -> bool:
+            pause = min(self._settings.map_refresh_seconds, LEAST_PAUSE if member in self._shrank else inf)
+            if not copy.version:
+                pause = min(pause, MINUTE if copy.problem else retry)
+            return at_once or not 0 <= now - copy.asked < pause
 
-        return [(peer, copy) for peer in included if is_due(copy := copies.get(peer.id, Copy()))]
+        due = [(peer, copy) for peer in included if is_due(peer.id, copy := copies.get(peer.id, Copy()))]
+        self._shrank -= {peer.id for peer, _ in due}
+        return due
 
     async def _fetch(self, peer: Peer, copy: Copy, patience: float | None) -> None:
         world = self._node.world

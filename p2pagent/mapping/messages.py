@@ -90,6 +90,10 @@ class MapNews(Message, frozen=True, tag="map"):
     includes: Annotated[tuple[Id, ...], Meta(max_length=MOST_MAPS)] = ()
 
 
+class MapShrank(Message, frozen=True, tag="map-shrank"):
+    """The copy that you hold may have words that are no longer to be shown."""
+
+
 class Entry(Struct, frozen=True, array_like=True):
     document: DocumentId
     url: Link

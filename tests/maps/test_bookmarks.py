@@ -1,9 +1,12 @@
 """A person's map is published only as far as the access rules allow."""
 
+import asyncio
+
 import pytest
 
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.mapping.agent import MapAgent
+from p2pagent.mapping.gathering import LEAST_PAUSE
 from p2pagent.mapping.messages import AskCell, AskMap, AskSearch, Cell, Hits, MapNews
 from tests.maps.support import gathered, search
 from tests.personal.lab import TOPICS, Lab, url
@@ -67,3 +70,22 @@ def test_no_persons_map_is_for_the_public(lab):
     ann.share("Bees")
     assert list(gathered(bob.maps).names.values()) == ["ann"]
     assert ann.maps.reading(public=True).names == bob.maps.reading(public=True).names == {}
+
+
+def test_a_member_hears_at_once_that_its_map_lost_a_link_and_of_nothing_private(lab):
+    ann, bob, _ = lab.people
+
+    def documents_after_a_moment():
+        ann.converse(ann.maps.answering.announce_losses())
+        bob.converse(asyncio.sleep(LEAST_PAUSE))
+        bob.converse(bob.maps.gathering.refresh())
+        return bob.maps.reading(public=False).atlas.higher.sketch.documents
+
+    ann.share("Bees", member="bob")
+    assert documents_after_a_moment() == 8
+    lab.opened.clear()
+    ann.delete(url("stars", 0))
+    assert (documents_after_a_moment(), lab.opened) == (8, [])
+    ann.share(url=url("bees", 0), member="bob", allow=False)
+    assert documents_after_a_moment() == 7
+    assert [to for to, _ in lab.messages("ann", "map-shrank")] == ["bob"]

@@ -1,3 +1,5 @@
+import asyncio
+
 import msgpack
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from p2pagent.formats.catalog import Record
 from p2pagent.library.catalog import import_records
 from p2pagent.mapping import published
 from p2pagent.mapping.agent import MapAgent
+from p2pagent.mapping.gathering import LEAST_PAUSE
 from p2pagent.mapping.messages import AskCell, AskMap, AskSearch, Entry, Hit, Hits, MapNews
 from p2pagent.maps.grid import Grid
 from p2pagent.network.wire import MAX_MESSAGE_BYTES
@@ -103,6 +106,23 @@ def test_what_a_member_hides_or_removes_goes(libraries):
     assert sorted(gathered(west).names.values()) == ["north", "west"]
     west.node.store.save_contact(north.node.id, west.node.store.contact(north.node.id)._replace(paused=True))
     assert list(west.reading(public=True).names.values()) == ["west"]
+
+
+def test_a_withdrawn_documents_words_leave_members_copies_within_seconds(federation):
+    holder = federation.add("holder", [*records("bees", 9), Record("scandal", "Retracted")])
+    reader = federation.add("reader")
+    federation.group()
+    run_virtually(holder.answering.announce_losses())
+    assert "retracted" in gathered(reader).sketch(holder.node.id).terms
+    hide(holder, "scandal")
+
+    async def a_moment():
+        await holder.answering.announce_losses()
+        await asyncio.sleep(LEAST_PAUSE)
+        await reader.gathering.refresh()
+
+    run_virtually(a_moment())
+    assert "retracted" not in reader.reading(public=True).sketch(holder.node.id).terms
 
 
 def test_a_member_that_is_away_keeps_its_place_and_is_reported(federation, libraries):

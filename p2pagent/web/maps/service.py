@@ -10,6 +10,7 @@ from typing import Any
 from aiohttp import web
 
 from p2pagent.mapping.agent import MapAgent
+from p2pagent.mapping.gathering import LEAST_PAUSE
 from p2pagent.mapping.reading import Reading
 from p2pagent.web.library.service import LibraryService
 from p2pagent.web.maps.scene import picture
@@ -30,6 +31,7 @@ class MapService:
         server.on_close(lambda: self._thread.shutdown(cancel_futures=True))
         server.tasks.every("own map", POLL_SECONDS, self._catch_up)
         server.tasks.every("members' maps", POLL_SECONDS, self.agent.gathering.refresh)
+        server.tasks.every("withdrawals", LEAST_PAUSE, self.agent.answering.announce_losses)
 
     async def think(self, work: Callable[[], Any]) -> Any:
         """Maps take their time on one thread of their own, so that lists and members never wait for them."""
