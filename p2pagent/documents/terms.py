@@ -11,19 +11,19 @@ LONGEST_WORD = 40
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _JAPANESE_PIECE = re.compile("[\u30a1-\u30ff]{2,}|[\u3041-\u309f]+|[^\u3041-\u30ff]+")
-_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")  # accents, and Hebrew and Arabic vowels
+OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")  # accents, and Hebrew and Arabic vowels
 _PUNCTUATION_TO_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 
 
 @cache
-def _marks() -> str:
+def marks() -> str:
     """Python's \\w leaves out combining marks, and so would cut Indic words at every vowel."""
     return "".join(letter for letter in map(chr, range(0x300, 0xAC00)) if unicodedata.category(letter)[0] == "M")
 
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    return re.compile(rf"\w[\w{_marks()}]*"), re.compile(f".[{_marks()}]*")
+    return re.compile(rf"\w[\w{marks()}]*"), re.compile(f".[{marks()}]*")
 
 
 def words(text: str) -> list[str]:
@@ -57,7 +57,7 @@ def term_of(word: str) -> str:
     if len(word) > LONGEST_WORD:
         return ""
     if not word.isascii():
-        word = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word)))
+        word = unicodedata.normalize("NFC", OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word)))
     term = word.casefold()
     if len(term) > LONGEST_WORD:
         return ""

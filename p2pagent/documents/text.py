@@ -3,12 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import TypeAlias
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+from p2pagent.documents.terms import OPTIONAL_MARKS, marks
 
 Features: TypeAlias = "csr_array[np.float32]"
 _Hashes: TypeAlias = NDArray[np.uint64]
@@ -18,18 +21,23 @@ HASH_BITS = 20  # few collisions at 100,000 documents, and a column index still 
 WIDTH = 1 << HASH_BITS
 GRAM_LENGTHS = range(3, 6)
 
-_WORD = re.compile(r"[^\W_]+[+#]*")  # "c++" and "c#" are not "c"
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SPACE = ord(" ")
 _BATCH = 1000  # texts hashed at once: the work arrays stay within the cache
 
 
+@cache
+def _word(plain: bool) -> re.Pattern[str]:
+    """With any + or # at its end, since "c++" and "c#" are not "c"."""
+    return re.compile(r"[a-z0-9]+[+#]*" if plain else rf"\w[\w{marks()}]*[+#]*")
+
+
 def words(text: str) -> list[str]:
-    """The words of a text, in lower case and without accents."""
+    """In their order, in lower case and without accents. `terms.words` is for where spelling matters and order not."""
     if not text.isascii():
-        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-    return _WORD.findall(text.casefold())
+        bare = OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text))
+        text = unicodedata.normalize("NFC", bare).replace("_", " ")
+    return _word(text.isascii()).findall(text.casefold())
 
 
 def letter_counts(texts: Sequence[str]) -> Features:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from p2pagent.documents.text import letter_counts, word_counts
+from p2pagent.documents.text import letter_counts, word_counts, words
 from p2pagent.documents.urls import url_key, web_address
 from p2pagent.folders.document import parse_path, path_text
 
@@ -44,6 +44,19 @@ def test_any_text_has_a_key_and_leads_only_to_the_web(text):
 @given(st.lists(st.text("a/\\ é", min_size=1).map(str.strip).filter(bool)).map(tuple))
 def test_a_path_can_be_typed_as_it_is_shown(path):
     assert parse_path(path_text(path)) == path
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Café_C++ and c#", "cafe c++ and c#"),
+        ("हिन्दी भाषा, தமிழ்_மொழி", "हिन्दी भाषा தமிழ் மொழி"),
+        ("كِتَاب שָׁלוֹם", "كتاب שלום"),
+        ("ガイド 한국어", "ガイド 한국어"),
+    ],
+)
+def test_words_stay_whole_in_any_script(text, expected):
+    assert words(text) == expected.split()
 
 
 def test_features_count_within_words_and_within_texts():
