@@ -8,7 +8,6 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from p2pagent.progress import Progress
 from p2pagent.storage.database import Database, as_json
 from p2pagent.storage.encoder import Encoder
 
@@ -22,14 +21,19 @@ _remembered: dict[str, bytes] = {}
 _lock = threading.Lock()
 
 
-def embed(
-    database: Database, model: str, texts: Sequence[str], progress: Progress | None = None
-) -> NDArray[np.float32]:
-    """One row a text. The model is loaded only if some text is new. Any thread may call this."""
+def embed(database: Database, model: str, texts: Sequence[str], whole_catalog: bool = False) -> NDArray[np.float32]:
+    """One row a text. The model is loaded only if some text is new. Any thread may call this.
+
+    With `whole_catalog`, the vectors of texts that have left the catalogue are deleted, which tell what those said.
+    """
+    kind = "catalog " * whole_catalog
+    texts = [text[:LONGEST_TEXT].encode(errors="replace").decode() for text in texts]
+    keys = [kind + hashlib.sha256(f"{model}\0{text}".encode()).hexdigest()[:32] for text in texts]
+    if whole_catalog:
+        sql = "DELETE FROM embeddings WHERE key GLOB 'catalog *' AND key NOT IN (SELECT value FROM json_each(?))"
+        database.execute(sql, as_json(keys))
     if not texts:
         return np.empty((0, 0), np.float32)
-    texts = [text[:LONGEST_TEXT].encode(errors="replace").decode() for text in texts]
-    keys = [hashlib.sha256(f"{model}\0{text}".encode()).hexdigest()[:32] for text in texts]
     sql = "SELECT key, vector FROM embeddings WHERE key IN (SELECT value FROM json_each(?))"
     found: dict[str, bytes] = dict(database.rows(sql, as_json(keys)))
     missing = list({key: text for key, text in zip(keys, texts, strict=True) if key not in found}.items())
@@ -40,8 +44,6 @@ def embed(
             sql = "DELETE FROM embeddings WHERE position <= (SELECT max(position) FROM embeddings) - ?"
             database.execute(sql, MOST_STORED)
         found |= made
-        if progress:
-            progress(first + len(made), len(missing))
     vectors = np.frombuffer(b"".join(found[key] for key in keys), np.float16)
     return vectors.reshape(len(keys), -1).astype(np.float32)
 

@@ -65,3 +65,12 @@ def test_a_missing_or_damaged_model_is_named(tmp_path):
     (tmp_path / "tokenizer.json").touch(), (tmp_path / "model.onnx").touch()
     with pytest.raises(UserError, match="is damaged"):
         embeddings.embed(Database(), str(tmp_path), ["text"])
+
+
+@pytest.mark.slow
+def test_the_vector_of_a_text_that_left_the_catalogue_is_deleted():
+    database = Database()
+    embeddings.embed(database, MODEL, ["A bookmark"])
+    for texts in (["Kept", "Withdrawn"], ["Kept"], []):
+        embeddings.embed(database, MODEL, texts, whole_catalog=True)
+        assert database.value("SELECT count(*) FROM embeddings") == 1 + len(texts)
