@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import cached_property
@@ -56,14 +55,10 @@ class Library(Session):
         names = str(paths[0]) if len(paths) == 1 else f"the {len(paths)} files"
         if not (sources := recognise(paths, self.home.settings)):
             raise UserError(f"Nothing to learn in {names}: there is not a single line.")
-        fates: Counter[Fate] = Counter()
         read = batches(sources, lambda done, total: progress(done, total / _READING_SHARE), scheduler)
         agent = self.agent
         with agent.database.transaction(), closing(read):
-            agent.reconcile()  # now, since it may relearn, which waiting changes would upset
-            with agent.memory.deferring():
-                for batch, dropped in read:
-                    fates += agent.learn(batch, dropped)
+            fates = agent.learn_all(read)
             if not (fates[Fate.LEARNED] or fates[Fate.KNOWN] or fates[Fate.DOUBLE_CLICK]):
                 causes = "; ".join(f"{lines:,} {fate.explanation}" for fate, lines in fates.most_common())
                 raise UserError(f"Nothing to learn in {names}: no line is a visit ({causes or 'only a header'}).")

@@ -11,16 +11,20 @@ from xxhash import xxh3_64_intdigest
 Array = NDArray[Any]
 
 
+def hashes_of(names: Iterable[str]) -> Array:
+    """At 64 bits, two of ten million names share a hash in one collection out of 400,000."""
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, names)), np.uint64)
+
+
 class Entries(NamedTuple):
-    """Names, by their 64-bit hashes, and the number that each stands for."""
+    """Names, by their hashes, and the number that each stands for."""
 
     hashes: Array
     numbers: Array
 
     @classmethod
     def of(cls, names: Iterable[str], numbers: Sequence[int] | Array) -> Self:
-        hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, names)), np.uint64, len(numbers))
-        return cls(hashes, np.asarray(numbers, np.int32))
+        return cls(hashes_of(names), np.asarray(numbers, np.int32))
 
     @classmethod
     def joined(cls, parts: Iterable["Entries"]) -> Self:

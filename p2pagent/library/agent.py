@@ -1,7 +1,7 @@
 """The library agent: learns from visits, talks to other libraries, and makes the snapshots that answer readers."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -9,12 +9,13 @@ from p2pagent.associations.arrays import Flags
 from p2pagent.associations.trails import VISIT, Trails
 from p2pagent.documents.visits import STABLE_PREFIX, Batch, Fate
 from p2pagent.library.building import Builder
-from p2pagent.library.catalog import numbers_and_items, resolve_aliases
+from p2pagent.library.catalog import resolve_aliases
 from p2pagent.library.gate import Ledger, NetworkCap
 from p2pagent.library.handoff import Handoffs
 from p2pagent.library.memory import Memory
 from p2pagent.library.merging import merge_aliases
 from p2pagent.library.namesakes import Namesakes
+from p2pagent.library.numbering import Numbering
 from p2pagent.library.publishing import Publishing
 from p2pagent.library.readers import Pseudonyms
 from p2pagent.library.snapshot import Snapshot
@@ -52,24 +53,32 @@ class LibraryAgent:
 
     def learn(self, batch: Batch, dropped: Mapping[Fate, int] | None = None) -> Counter[Fate]:
         """Learn a batch of any size, and say where its visits went. `dropped` is what its reader already left out."""
-        fates, now = Counter(dropped), self.node.world.clock()
-        with self.database.transaction():
-            timely = batch.time <= now + CLOCK_TOLERANCE
-            fates[Fate.FUTURE] += int((~timely).sum())
-            if timely.any() or batch.arrivals:
-                fates.update(self._learn(batch, timely, now))
-            if fates[Fate.LEARNED] or not fates[Fate.KNOWN]:
-                LedgerStore(self.database).add_to_tally({**fates, Fate.KNOWN: 0})
-        return +fates
+        return self.learn_all([(batch, dropped or {})])
 
-    def _learn(self, batch: Batch, timely: Flags, now: float) -> Counter[Fate]:
-        self._follow_catalog()
+    def learn_all(self, batches: Iterable[tuple[Batch, Mapping[Fate, int]]]) -> Counter[Fate]:
+        """All or none, and with each row rewritten only once."""
+        total, numbering = Counter[Fate](), Numbering(self.database)
+        with self.database.transaction():
+            self._follow_catalog()
+            with self.memory.deferring():
+                for batch, dropped in batches:
+                    fates, now = Counter(dropped), self.node.world.clock()
+                    timely = batch.time <= now + CLOCK_TOLERANCE
+                    fates[Fate.FUTURE] += int((~timely).sum())
+                    if timely.any() or batch.arrivals:
+                        fates.update(self._learn(batch, numbering, timely, now))
+                    if fates[Fate.LEARNED] or not fates[Fate.KNOWN]:
+                        LedgerStore(self.database).add_to_tally({**fates, Fate.KNOWN: 0})
+                    total += fates
+        return total
+
+    def _learn(self, batch: Batch, numbering: Numbering, timely: Flags, now: float) -> Counter[Fate]:
         readers = self._pseudonyms.of(batch.readers)
         if batch.from_beacons:
             self._namesakes.join_beacons(batch.readers, readers, now)
         else:
             self._namesakes.join_log(batch, readers, now)
-        numbers, items = numbers_and_items(self.database, batch)
+        numbers, items = numbering.numbers_and_items(batch)
         taken = np.flatnonzero(timely & (items[batch.document] > 0))
         fates = Counter({Fate.UNMATCHED: int(timely.sum()) - len(taken)})
         reader, document = batch.reader[taken], batch.document[taken]

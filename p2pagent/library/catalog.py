@@ -4,12 +4,8 @@ from collections.abc import Iterable
 from itertools import islice
 from urllib.parse import urlsplit
 
-import numpy as np
-
-from p2pagent.associations.arrays import Ints
-from p2pagent.documents.ids import IF_CATALOGUED, MAX_ID_LENGTH, DocumentIds, Located
+from p2pagent.documents.ids import MAX_ID_LENGTH, DocumentIds, Located
 from p2pagent.documents.persistent import persistent_id, plain_spelling
-from p2pagent.documents.visits import Batch
 from p2pagent.formats.catalog import Record
 from p2pagent.formats.presets import document_ids
 from p2pagent.settings import Settings
@@ -76,19 +72,3 @@ def on_site(url: str, site_url: str) -> bool:
     except ValueError:
         return False
     return not host or not site or host == site
-
-
-def numbers_and_items(database: Database, batch: Batch) -> tuple[Ints, Ints]:
-    """For each of a batch's documents: its own number, and that of the item which it names, or 0 if none."""
-    documents, store, names = DocumentStore(database), AliasStore(database), batch.documents
-    items = np.zeros(len(names), np.int64)
-    if documents.has_catalog():
-        items[:] = store.items_named(names)
-    wanted = np.ones(len(names), bool)
-    if doubtful := [at for at, url in enumerate(batch.urls) if url == IF_CATALOGUED and not items[at]]:
-        wanted[doubtful] = [bool(number) for number in documents.find([names[at] for at in doubtful])]
-    numbers, those = np.zeros(len(names), np.int64), np.flatnonzero(wanted).tolist()
-    urls = ["" if batch.urls[at] == IF_CATALOGUED else batch.urls[at] for at in those]
-    numbers[those] = documents.numbers([names[at] for at in those], urls=urls)
-    store.mark_merged(numbers[(items > 0) & (items != numbers)].tolist())
-    return numbers, np.where(items > 0, items, numbers)

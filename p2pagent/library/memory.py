@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from p2pagent.associations.arrays import changes, rank_in_run
+from p2pagent.associations.arrays import Ints, changes, rank_in_run
 from p2pagent.associations.rule import difference
 from p2pagent.associations.sums import Sums, added, pruned
 from p2pagent.associations.trails import NO_TRAILS, Trails
@@ -73,12 +73,14 @@ class Memory:
         if self._pending:
             yield self._pending
             return
-        self._pending = {self.rows: Pending(self._db, "rows"), self._settled: Pending(self._db, "settled")}
+        self._pending = {self.rows: Pending(self._db), self._settled: Pending(self._db)}
         try:
             yield self._pending
             for store, pending in self._pending.items():
                 self._write(store, pending)
         finally:
+            for pending in self._pending.values():
+                pending.close()
             self._pending = {}
 
     def add(self, new: Trails) -> tuple[Trails, int]:
@@ -100,15 +102,17 @@ class Memory:
     def expire(self, now: float) -> None:
         """Delete the trails that are too old. What they taught stays."""
         first_day = math.ceil(now / DAY - self._keeping.keep_days)
-        while readers := self.trails.learned_before(first_day, _READERS_AT_ONCE):
-            before = self.trails.read(readers)
-            self._delete(before, before.where(before.visits["learned"] >= first_day))
+        with self.deferring():
+            for before in self._read(self.trails.readers(learned_before=first_day)):
+                self._delete(before, before.where(before.visits["learned"] >= first_day))
 
     def make_room(self) -> None:
         """Delete the oldest trails if there are too many, and a twentieth more, so that it is seldom needed."""
         limit = self._keeping.keep_visits
-        while (excess := self.trails.visit_count() - limit) > 0:
-            self._delete(self.trails.read(self.trails.oldest(min(excess + limit // 20, 1_000_000))), NO_TRAILS)
+        if (excess := self.trails.visit_count() - limit) > 0:
+            with self.deferring():
+                for trails in self._read(self.trails.oldest(excess + limit // 20)):
+                    self._delete(trails, NO_TRAILS)
 
     def needs_relearning(self) -> bool:
         return self._db.fact("recipe") not in (None, self._recipe) or self.holograms.are_stale()
@@ -140,11 +144,10 @@ class Memory:
         self.relearn()
 
     def kept(self) -> Iterator[Trails]:
-        readers = self.trails.readers()
-        for start in range(0, len(readers), _READERS_AT_ONCE):
-            yield self.trails.read(readers[start : start + _READERS_AT_ONCE])
+        return self._read(self.trails.readers())
 
     def relearn(self) -> None:
+        """No change may be waiting to be written."""
         rule = self.rule
         for documents in self._local_documents():
             self.rows.write(documents, pruned(self._settled.read(documents), self._keeping, rule))
@@ -153,6 +156,10 @@ class Memory:
                 for change in difference(NO_TRAILS, trails, rule):
                     pending[self.rows].add(change.sums)
         self._db.set_fact("recipe", self._recipe)
+
+    def _read(self, readers: Ints) -> Iterator[Trails]:
+        for start in range(0, len(readers), _READERS_AT_ONCE):
+            yield self.trails.read(readers[start : start + _READERS_AT_ONCE].tolist())
 
     def _shortened(self, trails: Trails) -> Trails:
         _, lengths = trails.by_reader()

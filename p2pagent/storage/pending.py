@@ -1,29 +1,36 @@
 """Changes to rows that wait until all are known, so that each row is rewritten once."""
 
+import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from p2pagent.associations.arrays import Ints, changes, runs
 from p2pagent.associations.sums import Sums
-from p2pagent.storage.database import Database
+from p2pagent.storage.database import Database, StorageError
 from p2pagent.storage.rows import ROWS_AT_ONCE
 
-_HELD = 4_000_000  # sums; any more go to a temporary table, which SQLite keeps in a file
+_HELD = 4_000_000  # sums; any more go to a nameless file beside the database
 _SUMS_AT_ONCE = 400_000
-_SUMS_PER_CHUNK = 2000
+_SUMS_PER_SIGN = 128
 _SUM = np.dtype([("source", "<u4"), ("target", "<u4"), ("weight", "<f8"), ("time", "<u4"), ("marks", "<u4")])
 
 
-class Pending:
-    """Use it inside one transaction."""
+class _Filed(NamedTuple):
+    offset: int
+    length: int
+    signs: Ints  # the source of every so many sums
 
-    def __init__(self, database: Database, name: str) -> None:
-        self._db, self._table = database, f"temp.pending_{name}"
+
+class Pending:
+    def __init__(self, database: Database) -> None:
+        self._folder = database.path and database.path.parent
         self._held: list[Sums] = []
-        self._spilled: list[tuple[int, Ints, Ints]] = []  # each part's first chunk, and its chunks' ends
-        self._chunks = 0
+        self._filed: list[_Filed] = []
+        self._file: IO[bytes] | None = None
         self._lengths = np.zeros(0, np.int64)  # by source
 
     def add(self, change: Sums) -> None:
@@ -35,36 +42,39 @@ class Pending:
             self._lengths = np.append(self._lengths, np.zeros(missing, np.int64))
         self._lengths[change.source[starts]] += lengths
         self._held.append(change)
-        if sum(map(len, self._held)) > _HELD or self._chunks:
-            self._spill()
+        if self._file or sum(map(len, self._held)) > _HELD:
+            try:
+                self._file_away()
+            except OSError as error:
+                raise StorageError(f"Cannot write to {self._folder}: {error.strerror}.") from None
 
     def in_parts(self) -> Iterator[tuple[list[int], list[Sums]]]:
-        """Some documents, and all the changes to their rows. Leaves nothing pending."""
-        documents = np.flatnonzero(self._lengths)
+        """Some documents, and all the changes to their rows."""
+        if not len(documents := np.flatnonzero(self._lengths)):
+            return
         begins = changes(self._lengths[documents].cumsum() // _SUMS_AT_ONCE, np.arange(len(documents)) // ROWS_AT_ONCE)
         for first, end in pairwise([*np.flatnonzero(begins).tolist(), len(documents)]):
             low, high = int(documents[first]), int(documents[end - 1])
-            parts = [*self._held, *self._read(low, high)]
+            parts = self._read(self._file, low, high) if self._file else self._held
             yield documents[first:end].tolist(), [part.of_rows(low, high) for part in parts]
-        if self._chunks:
-            self._db.execute(f"DROP TABLE {self._table}")
 
-    def _spill(self) -> None:
-        if not self._chunks:
-            self._db.execute(f"CREATE TABLE {self._table} (chunk INTEGER PRIMARY KEY, sums BLOB)")
+    def close(self) -> None:
+        if self._file:
+            with suppress(OSError):  # as after a failed write
+                self._file.close()
+
+    def _file_away(self) -> None:
+        self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115 (see `close`)
         while self._held:
             part = self._held.pop(0)
-            records = np.rec.fromarrays(part.columns(), dtype=_SUM)
-            starts = np.arange(0, len(part), _SUMS_PER_CHUNK)
-            chunks = (records[start : start + _SUMS_PER_CHUNK].data for start in starts)
-            self._db.execute_many(f"INSERT INTO {self._table} VALUES (?, ?)", enumerate(chunks, self._chunks))
-            lasts = np.minimum(starts + _SUMS_PER_CHUNK, len(part)) - 1
-            self._spilled.append((self._chunks, part.source[starts], part.source[lasts]))
-            self._chunks += len(starts)
+            self._filed.append(_Filed(self._file.tell(), len(part), part.source[::_SUMS_PER_SIGN].copy()))
+            self._file.write(np.rec.fromarrays(part.columns(), dtype=_SUM).data)
+        self._file.flush()
 
-    def _read(self, low: int, high: int) -> Iterator[Sums]:
-        for base, firsts, lasts in self._spilled:
-            first, end = base + int(lasts.searchsorted(low)), base + int(firsts.searchsorted(high, "right"))
-            chunks = self._db.column(f"SELECT sums FROM {self._table} WHERE chunk >= ? AND chunk < ?", first, end)
-            records = np.frombuffer(b"".join(chunks), _SUM)
-            yield Sums(records["source"], records["target"], records["weight"], records["time"], records["marks"])
+    def _read(self, file: IO[bytes], low: int, high: int) -> Iterator[Sums]:
+        for offset, length, signs in self._filed:
+            first = max(int(signs.searchsorted(low)) - 1, 0) * _SUMS_PER_SIGN
+            end = min(int(signs.searchsorted(high, "right")) * _SUMS_PER_SIGN, length)
+            file.seek(offset + first * _SUM.itemsize)
+            sums = np.frombuffer(file.read((end - first) * _SUM.itemsize), _SUM)
+            yield Sums(sums["source"], sums["target"], sums["weight"], sums["time"], sums["marks"])

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from p2pagent.associations.arrays import Ints
 from p2pagent.associations.trails import VISIT, Trails
 from p2pagent.storage.database import Database, as_bindable, as_json
 
@@ -16,8 +17,8 @@ class TrailStore:
     def visit_count(self) -> int:
         return int(self._db.fact("kept_visits", 0))
 
-    def readers(self) -> list[int]:
-        return self._db.column("SELECT reader FROM trails ORDER BY reader")
+    def readers(self, learned_before: int = 1 << 16) -> Ints:
+        return np.sort(self._integers(f"FROM trails WHERE learned < {learned_before:d}", "reader")[0])
 
     def read(self, readers: Sequence[int]) -> Trails:
         rows = self._db.rows(
@@ -44,14 +45,11 @@ class TrailStore:
         )
         self._db.set_fact("kept_visits", self.visit_count() + len(after) - len(before))
 
-    def learned_before(self, day: int, limit: int) -> list[int]:
-        return self._db.column("SELECT reader FROM trails WHERE learned < ? LIMIT ?", day, limit)
-
-    def oldest(self, visits: int) -> list[int]:
-        """The longest-kept readers who together have that many visits."""
-        rows = self._db.rows("SELECT reader, length(visits) FROM trails ORDER BY learned, latest LIMIT ?", visits)
-        needed = np.searchsorted(np.cumsum([row[1] for row in rows]), visits * VISIT.itemsize) + 1
-        return [row[0] for row in rows[:needed]]
+    def oldest(self, visits: int) -> Ints:
+        """The longest-kept readers who together have that many visits, sorted."""
+        reader, age, size = self._integers("FROM trails", "reader", "learned << 32 | latest", "length(visits)")
+        order = age.argsort(kind="stable")  # SQLite takes ten times as long over this
+        return np.sort(reader[order[: size[order].cumsum().searchsorted(visits * VISIT.itemsize) + 1]])
 
     def rekey(self, new_keys: dict[int, int]) -> None:
         """Move whatever is stored under an old key to the new one."""
@@ -59,3 +57,8 @@ class TrailStore:
             sql = f"SELECT DISTINCT reader FROM {table} WHERE reader IN (SELECT value FROM json_each(?))"
             moves = [(new_keys[old], old) for old in self._db.column(sql, as_json(list(new_keys)))]
             self._db.execute_many(f"UPDATE OR IGNORE {table} SET reader = ? WHERE reader = ?", moves)
+
+    def _integers(self, origin: str, *columns: str) -> list[Ints]:
+        """Each column travels as one text, since a million rows as Python objects cost seconds and 200 MB."""
+        texts = self._db.rows(f"SELECT {', '.join(f'group_concat({column})' for column in columns)} {origin}")[0]
+        return [np.fromstring(text or "", np.int64, sep=",") for text in texts]

@@ -91,7 +91,7 @@ def test_working_in_parts_gives_the_same_lists(network, monkeypatch):
     whole = scores("whole")
     for module, limit in ((evidence, "_SUMS_AT_ONCE"), (building, "ROWS_AT_ONCE"), (rule, "_PAIRS_AT_ONCE")):
         monkeypatch.setattr(module, limit, 7)
-    for limit, value in {"_HELD": 20, "_SUMS_AT_ONCE": 50, "_SUMS_PER_CHUNK": 2}.items():
+    for limit, value in {"_HELD": 20, "_SUMS_AT_ONCE": 50, "_SUMS_PER_SIGN": 2}.items():
         monkeypatch.setattr(pending, limit, value)
     assert len(whole) > 300
     assert scores("parts") == approx(whole)
