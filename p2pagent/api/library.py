@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from functools import cached_property
 from itertools import chain
@@ -22,13 +22,13 @@ from p2pagent.library.exporting import export, gather_rows
 from p2pagent.library.snapshot import Result, Snapshot
 from p2pagent.library.status import Status, status_of
 from p2pagent.library.texts import refresh_text_links
+from p2pagent.progress import Progress
 
 if TYPE_CHECKING:
     from p2pagent.library.evaluating import Evaluation
     from p2pagent.library.structure import Cluster, Structure
     from p2pagent.library.tuning import Tuned
 
-Progress = Callable[[float, float], None]
 _READING_SHARE = 0.8  # of learning's time; the rest goes on writing rows
 _FRESH_SECONDS = 1.0  # how soon what another process learned shows here
 
@@ -79,10 +79,10 @@ class Library(Session):
         self.agent.reconcile()
         return self.agent.documents.count_uncatalogued()
 
-    def prepare(self, *, texts: bool = True, lists: bool = True) -> None:
+    def prepare(self, *, texts: bool = True, lists: bool = True, progress: Progress = lambda *_: None) -> None:
         """Find the text neighbours and build the lists now, which is otherwise left to the next question."""
         if texts:
-            refresh_text_links(self.agent.database, self.home.settings.personal.text_model)
+            refresh_text_links(self.agent.database, self.home.settings.personal.text_model, progress)
         if lists:
             self.agent.snapshot()
 

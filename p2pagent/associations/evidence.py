@@ -1,5 +1,6 @@
 """Each pair's faded sums in both directions, side by side. The ranking settings do not come into it."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,9 +9,10 @@ import numpy as np
 
 from p2pagent.associations.arrays import Floats, Ints, changes, runs, stable_order, totals_by
 from p2pagent.associations.sums import Sums, readers_behind
+from p2pagent.parallel import in_parallel
 from p2pagent.settings.library import Rule
 
-_SUMS_AT_ONCE = 1_000_000  # putting the directions together takes several times the memory of the sums
+_SUMS_AT_ONCE = 250_000  # putting the directions together takes several times the memory of the sums
 
 
 class Pairs(NamedTuple):
@@ -30,8 +32,7 @@ class _Part(NamedTuple):
     weight: Floats
     marks: Ints
 
-    def where(self, column: Ints, low: int, high: int) -> "_Part":
-        at = np.flatnonzero((column >= low) & (column < high))
+    def take(self, at: Ints | slice) -> "_Part":
         return _Part(self.source[at], self.target[at], self.weight[at], self.marks[at])
 
 
@@ -39,32 +40,40 @@ class Evidence:
     """Arrays are indexed by document. `owner` is 0 for local ones."""
 
     def __init__(self, parts: Iterable[Sums], owner: Ints, clock: float, rule: Rule) -> None:
-        """No pair may be in two parts."""
+        """Each part is sorted by source, and no source is in two."""
+
+        def faded(sums: Sums) -> tuple[_Part, _Part]:
+            every = _Part(sums.source, sums.target, sums.weight_at(clock, rule).astype(np.float32), sums.marks)
+            own = sums.source == sums.target
+            others = np.flatnonzero(~own)
+            by_target = others[stable_order(sums.target[others], np.zeros(1, np.int64))]
+            return every.take(np.flatnonzero(own)), every.take(by_target)
+
         self.owner = owner
         self.popularity, self.totals = np.zeros((2, len(owner)))
         self.readers = np.zeros(len(owner), np.uint8)
         self._lengths = np.zeros(len(owner), np.intp)
-        self._parts: list[_Part] = []
-        for sums in parts:
-            weight, own = sums.weight_at(clock, rule), sums.source == sums.target
-            self.popularity[sums.source[own]] = weight[own]
-            self.readers[sums.source[own]] = readers_behind(sums.marks[own])
-            pairs = _Part(sums.source[~own], sums.target[~own], weight[~own].astype(np.float32), sums.marks[~own])
-            self.totals += totals_by(pairs.source, np.abs(pairs.weight), len(owner))
-            self._lengths += np.bincount(np.concatenate([pairs.source, pairs.target]), minlength=len(owner))
-            self._parts.append(pairs)
-
-    def __len__(self) -> int:
-        return sum(len(part.source) for part in self._parts)
+        self._parts: list[tuple[int, int, _Part]] = []  # with their first and last source; each sorted by target
+        for own, pairs in in_parallel(faded, parts):
+            self.popularity[own.source], self.readers[own.source] = own.weight, readers_behind(own.marks)
+            if len(pairs.source):
+                self.totals += totals_by(pairs.source, np.abs(pairs.weight), len(owner))
+                self._lengths += np.bincount(np.concatenate([pairs.source, pairs.target]), minlength=len(owner))
+                self._parts.append((int(pairs.source.min()), int(pairs.source.max()), pairs))
 
     def pairs(self) -> Iterator[Pairs]:
         """In blocks of documents."""
         cuts = np.flatnonzero(changes(self._lengths.cumsum() // (2 * _SUMS_AT_ONCE))).tolist()
-        for low, high in pairwise([*cuts, len(self.owner)]) if self._parts else ():
-            ahead = [part.where(part.source, low, high) for part in self._parts]
-            behind = [part.where(part.target, low, high) for part in self._parts]
-            turned = [_Part(part.target, part.source, part.weight, part.marks) for part in behind]
-            yield _side_by_side([*ahead, *turned], sum(len(part.source) for part in ahead))
+        return in_parallel(self._block, pairwise([*cuts, len(self.owner)]) if self._parts else ())
+
+    def _block(self, documents: tuple[int, int]) -> Pairs:
+        (low, high), ahead, turned = documents, [], []
+        for first, last, part in self._parts:
+            if first < high and last >= low:
+                ahead.append(part.take(np.flatnonzero((part.source >= low) & (part.source < high))))
+            behind = part.take(slice(bisect_left(part.target, low), bisect_left(part.target, high)))
+            turned.append(_Part(behind.target, behind.source, behind.weight, behind.marks))
+        return _side_by_side([*ahead, *turned], sum(len(part.source) for part in ahead))
 
 
 def _side_by_side(parts: list[_Part], forward_count: int) -> Pairs:

@@ -72,9 +72,9 @@ def links_from(evidence: Evidence, pairs: Iterable[Pairs], listed: Flags, rankin
     for block in pairs:
         forward, backward = cap.held(block)
         summed = forward + ranking.backward_share * backward
-        strength = np.abs(summed) ** ranking.damping
-        row_totals += totals_by(block.source, strength, count)
-        column_totals += totals_by(block.target, strength, count)
+        strength = (np.abs(summed) ** ranking.damping).astype(np.float64)
+        np.add.at(row_totals, block.source, strength)
+        np.add.at(column_totals, block.target, strength)
         readers = block.readers if ranking.backward_share else block.forward_readers
         at = np.flatnonzero((readers >= ranking.min_readers) & listed[block.target] & (strength > 0))
         shown.append((block.source[at], block.target[at], np.copysign(strength[at], summed[at], dtype=np.float32)))

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from p2pagent.associations.arrays import Flags, Ints, largest_first, totals_by
+from p2pagent.associations.arrays import Flags, Ints, largest, largest_first, strongest_in_rows, totals_by
 from p2pagent.associations.authority import Flow
 from p2pagent.associations.links import Links
 from p2pagent.associations.spreading import READERS, Ranked
 
 MOST_CLUSTERS = 200
 _USUAL_CLUSTERS = 40  # at most, unless more are asked for
+_MOST_SPECTRAL = 100_000  # the best linked documents; any others join the cluster of their strongest link
 
 
 def matrix_of(links: Links) -> "csr_array[np.float32]":
@@ -37,31 +38,40 @@ class Likeness:
 
 def clusters_in(links: Links, members: Flags, count: int | None = None) -> list[Ints]:
     """Spectral clusters, largest first, each in order of authority. Documents with no links are in none."""
-    from sklearn.cluster import KMeans  # slow to import
-    from sklearn.utils.extmath import randomized_svd
-
-    matrix = matrix_of(links).astype(float).maximum(0)
+    matrix = matrix_of(links).maximum(0)
     matrix = csr_array(matrix + matrix.T)
-    documents = np.flatnonzero(members & (matrix @ (members * 1.0) > 0))
+    documents = np.flatnonzero(members & (matrix @ members.astype(np.float32) > 0))
     if len(documents) < 2:
         return []
     matrix = matrix[documents][:, documents]
-    count = min(count or int(np.clip(math.sqrt(len(documents) / 8), 2, _USUAL_CLUSTERS)), len(documents))
+    core = np.sort(largest(matrix.sum(axis=1), _MOST_SPECTRAL))
+    count = min(count or int(np.clip(math.sqrt(len(documents) / 8), 2, _USUAL_CLUSTERS)), len(core))
+    cluster = np.full(len(documents), -1, np.int16)
+    cluster[core] = _spectral(csr_array(matrix[core][:, core], dtype=np.float64), count)
+
+    source, target = matrix.tocoo().coords
+    while len(reaching := np.flatnonzero((cluster[source] < 0) & (cluster[target] >= 0))):
+        strongest = reaching[strongest_in_rows(source[reaching], matrix.data[reaching], 1)]
+        cluster[source[strongest]] = cluster[target[strongest]]
+    within = matrix.data * (cluster[source] == cluster[target])
+    order = np.argsort(-Flow(source, target, within, len(documents)).settled(), kind="stable")
+    found = [documents[order[cluster[order] == each]] for each in np.unique(cluster[core])]
+    return sorted(found, key=len, reverse=True)
+
+
+def _spectral(matrix: "csr_array[np.float64]", count: int) -> Ints:
+    from sklearn.cluster import KMeans  # slow to import
+    from sklearn.utils.extmath import randomized_svd
+
     # Adding the mean degree keeps small islands from taking all the leading eigenvectors (Qin and Rohe, 2013).
-    degrees = matrix.sum(axis=1)
-    scale = diags_array((degrees + degrees.mean()) ** -0.5)
+    degrees = np.asarray(matrix.sum(axis=1))
+    scale = diags_array(np.maximum(degrees + degrees.mean(), 1e-30) ** -0.5)
     # The added identity puts the negative eigenvalues, which stand for no cluster, last.
-    shifted = scale @ matrix @ scale + diags_array(np.full(len(documents), 0.5))
+    shifted = scale @ matrix @ scale + diags_array(np.full(len(degrees), 0.5))
     places, _, _ = randomized_svd(shifted, count, n_oversamples=30, n_iter=25, random_state=0)
     places /= np.maximum(np.linalg.norm(places, axis=1, keepdims=True), 1e-12)
     with warnings.catch_warnings(action="ignore"):  # about fewer distinct points than clusters
-        cluster = KMeans(count, n_init=3, random_state=0).fit_predict(places)
-
-    source, target = matrix.tocoo().coords
-    within = matrix.data * (cluster[source] == cluster[target])
-    order = np.argsort(-Flow(source, target, within, len(documents)).settled(), kind="stable")
-    found = [documents[order[cluster[order] == each]] for each in np.unique(cluster)]
-    return sorted(found, key=len, reverse=True)
+        return np.asarray(KMeans(count, n_init=3, random_state=0).fit_predict(places))
 
 
 def telling_words(clusters: Sequence[Sequence[set[str]]], count: int) -> list[list[str]]:

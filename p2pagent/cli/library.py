@@ -43,8 +43,8 @@ def learn(files: tuple[str, ...], scheduler: str | None, as_json: bool) -> None:
 @click.option("--only", type=click.Choice(["texts", "lists"]), help="Only find text neighbours, or only build lists.")
 def prepare(only: str | None) -> None:
     """Work out the lists now, so that the next question need not wait."""
-    with progress_bar("Preparing"):
-        open_library().prepare(texts=only != "lists", lists=only != "texts")
+    with progress_bar("Preparing") as progress:
+        open_library().prepare(texts=only != "lists", lists=only != "texts", progress=progress)
 
 
 def _print_lines(lines: dict[str, int]) -> None:

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 from typing import TypeAlias
 from zlib import crc32
 
@@ -11,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from p2pagent.documents.terms import OPTIONAL_MARKS, marks
+from p2pagent.documents.terms import OPTIONAL_MARKS, marks, term_of
+from p2pagent.documents.terms import words as written_words
 
 Features: TypeAlias = "csr_array[np.float32]"
 _Hashes: TypeAlias = NDArray[np.uint64]
@@ -21,6 +23,7 @@ HASH_BITS = 20  # few collisions at 100,000 documents, and a column index still 
 WIDTH = 1 << HASH_BITS
 GRAM_LENGTHS = range(3, 6)
 
+_REMEMBERED_WORDS = 500_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SPACE = ord(" ")
 _BATCH = 1000  # texts hashed at once: the work arrays stay within the cache
@@ -54,6 +57,19 @@ def term_counts(rows: Sequence[Iterable[str]]) -> Features:
     """One row a list of terms: how often each whole term occurs."""
     cells = [row << HASH_BITS | term_column(term) for row, terms in enumerate(rows) for term in terms]
     return _matrix([np.array(cells, np.int64)], len(rows))
+
+
+class WordCounter:
+    """Counts the terms of texts. Each distinct word is made a term only once."""
+
+    def __init__(self) -> None:
+        self._column_of = lru_cache(_REMEMBERED_WORDS)(lambda word: term_column(t) if (t := term_of(word)) else -1)
+
+    def counts(self, texts: Sequence[str]) -> Features:
+        split = list(map(written_words, texts))
+        columns = np.fromiter(map(self._column_of, chain.from_iterable(split)), np.int64)
+        rows = np.arange(len(split)).repeat(list(map(len, split)))
+        return _matrix([(rows << HASH_BITS | columns)[columns >= 0]], len(texts))
 
 
 def term_column(term: str) -> int:

@@ -123,9 +123,7 @@ class Authorities:
         if self._flow is None or self._flow[:2] != (snapshot, peers):
             open_to = shown.copy()
             open_to[[n for peer in peers for n in agent.documents.numbers_of(peer) if n < len(shown)]] = True
-            sums = agent.memory.rows.read(np.flatnonzero(shown).tolist())
-            sums = sums.where((sums.target < len(shown)) & (sums.source != sums.target))
-            sums = sums.where(open_to[sums.target] & (sums.readers() >= agent.settings.ranking.min_readers))
+            sums = agent.memory.rows.shown(shown, open_to, agent.settings.ranking.min_readers)
             weight = sums.weight_at(agent.memory.clock, agent.memory.rule)
             self._flow = (snapshot, peers, Flow(sums.source, sums.target, weight, len(shown)))
         flow, given = self._flow[2], shown * 1.0

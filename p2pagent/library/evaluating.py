@@ -9,7 +9,8 @@ from p2pagent.evaluation import rivals
 from p2pagent.evaluation.bench import lister_of
 from p2pagent.evaluation.measures import Lister
 from p2pagent.library.agent import LibraryAgent
-from p2pagent.library.tuning import Figures, Progress, bench_of, is_reserved
+from p2pagent.library.tuning import Figures, bench_of, is_reserved
+from p2pagent.progress import Progress
 
 FEWEST_QUESTIONS = 10
 

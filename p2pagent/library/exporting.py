@@ -28,9 +28,8 @@ async def gather_rows(agent: LibraryAgent) -> list[str]:
 def export(agent: LibraryAgent, file: TextIO, form: str, group: bool) -> int:
     """Write the forward sums that have passed the floor, faded to the data's clock. Returns how many."""
     shelf = agent.snapshot().shelf
-    sums = agent.memory.rows.read(np.flatnonzero(shelf.listed & (group | (shelf.owner == 0))).tolist())
-    sums = sums.where((sums.source != sums.target) & np.isin(sums.target, np.flatnonzero(shelf.listed)))
-    sums = sums.where(sums.readers() >= agent.settings.ranking.min_readers)
+    sources = shelf.listed & (group | (shelf.owner == 0))
+    sums = agent.memory.rows.shown(sources, shelf.listed, agent.settings.ranking.min_readers)
     vertices = {number: Vertex(*shelf.label(number)) for number in np.union1d(sums.source, sums.target).tolist()}
     weights = sums.weight_at(agent.memory.clock, agent.memory.rule)
     WRITERS[form](file, vertices, zip(sums.source.tolist(), sums.target.tolist(), weights.tolist(), strict=True))

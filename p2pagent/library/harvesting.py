@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from urllib.parse import quote, urljoin
 
@@ -17,6 +16,7 @@ from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.catalog import import_records, on_site
 from p2pagent.library.records import Records
 from p2pagent.network.fetching import Fetcher, Reply
+from p2pagent.progress import Progress
 from p2pagent.settings.section import DAY
 from p2pagent.settings.serving import is_web_url
 from p2pagent.storage.harvests import HarvestStore
@@ -24,8 +24,6 @@ from p2pagent.storage.harvests import HarvestStore
 WHOLE_EVERY = 30 * DAY  # many repositories never report a deletion, so only asking for everything shows it
 MAX_SITEMAPS = 1000
 _GONE = (401, 403, 404, 410)
-
-Progress = Callable[[float, float], None]
 
 
 class Harvested(msgspec.Struct):

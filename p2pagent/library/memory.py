@@ -138,9 +138,9 @@ class Memory:
             self.trails.replace(before, after)
         self.rows.delete(numbers)
         for store in (self._settled, self.rows):
-            sums = store.read()
-            lost = np.isin(sums.target, numbers)
-            store.write(np.unique(sums.source[lost]).tolist(), sums.where(~lost))
+            for sums in store.in_parts():
+                if (lost := np.isin(sums.target, numbers)).any():
+                    store.write(np.unique(sums.source[lost]).tolist(), sums.where(~lost))
         self.relearn()
 
     def kept(self) -> Iterator[Trails]:

@@ -36,7 +36,9 @@ def _renumber(database: Database, memory: Memory, into: Mapping[int, int], highe
             memory.holograms.change(before, after, memory.rule)
             memory.trails.replace(before, after)
     settled = RowStore(database, "settled")
-    sums = settled.read()
+    moved = new != np.arange(len(new))
+    touched = [sums.source[moved[sums.source] | moved[sums.target]] for sums in settled.in_parts()]
+    sums = settled.read(np.unique(np.concatenate([*touched, new[moved]])).tolist())
     rewritten = np.unique(np.append(sums.source, new[sums.source])).tolist()
     # A move from an item's page to its own file is no association, and no popularity either.
     sums = sums.where((sums.source == sums.target) | (new[sums.source] != new[sums.target]))

@@ -28,17 +28,23 @@ class Status(msgspec.Struct):
 def status_of(agent: LibraryAgent) -> Status:
     snapshot = agent.snapshot()
     with agent.database.transaction(write=False):
-        local = agent.documents.numbers_of(LOCAL)
-        sums = agent.memory.rows.read(local)
-        pairs, listed = sums.where(sums.source != sums.target), agent.documents.count_listed()
+        is_local = np.zeros(agent.documents.highest_number() + 1, bool)
+        is_local[agent.documents.numbers_of(LOCAL)] = True
+        pairs = above_floor = with_peers = 0
+        for sums in agent.memory.rows.in_parts():
+            own = is_local[sums.source] & (sums.source != sums.target)
+            pairs += int(own.sum())
+            above_floor += int((own & (sums.readers() >= agent.settings.ranking.min_readers)).sum())
+            with_peers += int((own & ~is_local[sums.target]).sum())
+        listed = agent.documents.count_listed()
         return Status(
             id=agent.node.id,
             documents=agent.documents.count(),
             catalogued=listed.pop(LOCAL, 0),
             documents_with_lists=snapshot.count_local_lists(),
-            associations=len(pairs),
-            associations_above_floor=int((pairs.readers() >= agent.settings.ranking.min_readers).sum()),
-            associations_with_peers=int(np.isin(pairs.target, local, invert=True).sum()),
+            associations=pairs,
+            associations_above_floor=above_floor,
+            associations_with_peers=with_peers,
             kept_visits=agent.memory.trails.visit_count(),
             latest_visit=agent.memory.clock or None,
             lines={fate.value: lines for fate, lines in LedgerStore(agent.database).tally().most_common()},

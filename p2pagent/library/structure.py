@@ -39,7 +39,7 @@ class Structure:
     def clusters(self, count: int | None = None) -> list[Cluster]:
         snapshot, label = self.snapshot, self.snapshot.shelf.label
         found = [cluster.tolist() for cluster in clusters_in(snapshot.spreader.links, snapshot.shelf.listed, count)]
-        texts = dict(described(self._db))
+        texts = dict(described(self._db, [number for cluster in found for number in cluster[:_DOCUMENTS_READ]]))
         vocabularies = [
             [_words_of(texts.get(n) or label(n)[0]) for n in cluster[:_DOCUMENTS_READ]] for cluster in found
         ]

@@ -1,6 +1,5 @@
 """Tuning and evaluating an agent on its own kept trails."""
 
-from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -17,12 +16,12 @@ from p2pagent.evaluation.search import Search, gain_over
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.shelving import shelved
 from p2pagent.library.texts import refresh_text_links, text_links
+from p2pagent.progress import Progress
 from p2pagent.settings.schema import KNOWN
 
 MOST_VISITS = 1_000_000  # the latest; bounds the time and memory that tuning takes
 FEWEST_QUESTIONS = 100  # among those reserved; with fewer, a win would be chance
 
-Progress = Callable[[float, float], None]
 Figures = dict[str, Estimate]
 
 

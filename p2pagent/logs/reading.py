@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -16,10 +16,9 @@ from p2pagent.logs.sources import Source
 from p2pagent.logs.w3c import Directives
 from p2pagent.network.cluster import dask_client
 from p2pagent.parallel import in_order, in_parallel
+from p2pagent.progress import Progress
 
-BATCH_VISITS = 1_500_000  # robots are judged, and names looked up, once a batch; this one fits well in 1 GB
-
-Progress = Callable[[float, float], None]
+BATCH_VISITS = 600_000  # at least; larger batches are hardly faster, and scatter the heap
 
 
 def batches(

@@ -1,7 +1,7 @@
 """Documents, local and remote: their numbers, names, titles and texts."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import starmap
 
 import msgspec
 
@@ -10,7 +10,7 @@ from p2pagent.storage.database import Database, as_json
 LOCAL = ""  # the peer of this agent's own documents
 
 
-class Document(NamedTuple):
+class Document(msgspec.Struct, frozen=True, gc=False):
     number: int
     peer: str
     name: str
@@ -128,19 +128,19 @@ class DocumentStore:
 
     def get(self, numbers: Sequence[int]) -> dict[int, Document]:
         sql = f"{_SELECT} WHERE number {_AMONG}"
-        return {row[0]: Document._make(row) for row in self._db.rows(sql, as_json(numbers))}
+        return {row[0]: Document(*row) for row in self._db.rows(sql, as_json(numbers))}
 
     def every(self) -> list[Document]:
-        return list(map(Document._make, self._db.rows(_SELECT)))
+        return list(starmap(Document, self._db.rows(_SELECT)))
 
     def in_parts(self) -> Iterator[list[Document]]:
         """In order of their numbers."""
         last = 0
         while rows := self._db.rows(f"{_SELECT} WHERE number > ? ORDER BY number LIMIT ?", last, _AT_ONCE):
-            yield list(map(Document._make, rows))
+            yield list(starmap(Document, rows))
             last = rows[-1][0]
 
 
 _AT_ONCE = 5000
-_SELECT = f"SELECT {', '.join(Document._fields)} FROM documents"
+_SELECT = f"SELECT {', '.join(Document.__struct_fields__)} FROM documents"
 _AMONG = "IN (SELECT value FROM json_each(?))"

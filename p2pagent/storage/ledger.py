@@ -12,6 +12,7 @@ from p2pagent.storage.database import Database
 
 Fingerprints = NDArray[np.uint64]
 _SEGMENT = 4096  # visits; a live batch is compared with one or two segments
+_SHORT_SEGMENT = 200
 
 
 class Secret(NamedTuple):
@@ -44,12 +45,24 @@ class LedgerStore:
         return {generation: np.frombuffer(b"".join(parts), "<u8") for generation, parts in blobs.items()}
 
     def record(self, generation: int, fingerprints: Fingerprints, time: NDArray[np.float64]) -> None:
+        if not len(time) or self._appended(generation, fingerprints, time):
+            return
         order = np.argsort(time, kind="stable")
         segments = (order[start : start + _SEGMENT] for start in range(0, len(order), _SEGMENT))
         self._db.execute_many(
             "INSERT INTO ledger VALUES (?, ?, ?, ?)",
             ((time[at[0]], time[at[-1]], generation, np.sort(fingerprints[at]).tobytes()) for at in segments),
         )
+
+    def _appended(self, generation: int, fingerprints: Fingerprints, time: NDArray[np.float64]) -> bool:
+        """A quiet site's visits come singly, and a row for each would take five times the space."""
+        sql = "SELECT rowid, fingerprints FROM ledger WHERE rowid = (SELECT max(rowid) FROM ledger) AND generation = ?"
+        for row, blob in self._db.rows(sql, generation):
+            if len(together := np.append(np.frombuffer(blob, "<u8"), fingerprints)) <= _SHORT_SEGMENT:
+                sql = "UPDATE ledger SET first = min(first, ?), last = max(last, ?), fingerprints = ? WHERE rowid = ?"
+                self._db.execute(sql, time.min(), time.max(), np.sort(together).tobytes(), row)
+                return True
+        return False
 
     def tally(self) -> Counter[Fate]:
         return Counter({Fate(fate): lines for fate, lines in self._db.rows("SELECT fate, lines FROM tally")})

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from p2pagent.associations.arrays import Flags
 from p2pagent.associations.sums import Sums
 from p2pagent.storage.database import Database, as_bindable, as_json
 
@@ -25,11 +26,19 @@ class RowStore:
         self._db.set_fact("revision", revision := self.revision() + 1)
         return revision
 
-    def read(self, documents: Sequence[int] | None = None) -> Sums:
+    def read(self, documents: Sequence[int]) -> Sums:
         """Sorted by source and target."""
-        if documents is None:
-            return self._read("")
         return self._read("WHERE document IN (SELECT value FROM json_each(?))", as_json(documents))
+
+    def shown(self, sources: Flags, targets: Flags, min_readers: int) -> Sums:
+        """The associations between these documents that have enough readers. The flags are by number."""
+
+        def passing(sums: Sums) -> Sums:
+            sums = sums.where((sums.source != sums.target) & (sums.readers() >= min_readers))
+            sums = sums.where(np.maximum(sums.source, sums.target) < len(sources))  # or they are newer than the flags
+            return sums.where(sources[sums.source] & targets[sums.target])
+
+        return Sums.joined(list(map(passing, self.in_parts())))
 
     def _read(self, condition: str, *parameters: object) -> Sums:
         rows = self._db.rows(f"SELECT document, entries FROM {self._table} {condition} ORDER BY document", *parameters)

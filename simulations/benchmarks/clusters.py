@@ -15,6 +15,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.preprocessing import normalize
 
 from p2pagent import Library
+from p2pagent.associations.sums import Sums
 from p2pagent.formats.catalog import read_catalog
 
 subjects = {
@@ -22,7 +23,7 @@ subjects = {
 }
 with tempfile.TemporaryDirectory() as home, Library(home) as library:
     library.learn(sys.argv[1])
-    sums = library.agent.memory.rows.read()
+    sums = Sums.joined(list(library.agent.memory.rows.in_parts()))
     sums = sums.where(sums.source != sums.target)
     size = library.agent.documents.highest_number() + 1
     matrix = csr_matrix((sums.weight, (sums.source, sums.target)), (size, size))

@@ -51,7 +51,7 @@ def test_a_visit_seen_by_both_counts_once(network, agent, form, order):
     for second, page in pages.items():
         log(agent, second, page, **form)
     assert LedgerStore(agent.database).tally()["learned"] == 2
-    assert agent.memory.rows.read().readers().max() == 1
+    assert next(agent.memory.rows.in_parts()).readers().max() == 1
     assert related(agent, "/a") == []
     log(agent, 0, "/a", "198.51.100.2", **form | {"login": "-"})
     log(agent, 60, "/b", "198.51.100.2", **form | {"login": "-"})

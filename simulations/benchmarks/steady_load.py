@@ -1,0 +1,59 @@
+"""Questions at a steady rate. Each is timed from when it was due, so that a stall counts for all whom it holds up."""
+
+import asyncio
+import time
+from collections import deque
+
+import numpy as np
+import uvloop
+
+CONNECTIONS = 32
+
+
+class Caller(asyncio.Protocol):
+    def __init__(self, load):
+        self.load, self.due, self.received = load, 0.0, b""
+
+    def connection_made(self, transport):
+        self.transport = transport
+
+    def data_received(self, data):
+        self.received += data
+        if self.received.endswith(b"]}"):
+            assert self.received.startswith(b"HTTP/1.1 200")
+            self.received = b""
+            self.load.waits.append(time.perf_counter() - self.due)
+            self.load.idle.append(self)
+            self.load.send()
+
+
+class Load:
+    def __init__(self):
+        self.idle, self.queue, self.waits = deque(), deque(), []
+
+    def send(self):
+        while self.idle and self.queue:
+            caller = self.idle.popleft()
+            caller.due, target = self.queue.popleft()
+            caller.transport.write(f"GET {target} HTTP/1.1\r\nHost: library.example\r\n\r\n".encode())
+
+    async def run(self, port, targets, rate, seconds):
+        for _ in range(CONNECTIONS):
+            _, caller = await asyncio.get_running_loop().create_connection(lambda: Caller(self), "127.0.0.1", port)
+            self.idle.append(caller)
+        started, sent = time.perf_counter(), 0
+        while (now := time.perf_counter()) < started + seconds:
+            while (due := started + sent / rate) <= now:
+                self.queue.append((due, targets[sent % len(targets)]))
+                sent += 1
+            self.send()
+            await asyncio.sleep(0.001)
+        for caller in self.idle:
+            caller.transport.close()
+
+
+def waits_under_load(port, targets, rate, seconds):
+    """The seconds that each answered question took."""
+    load = Load()
+    uvloop.run(load.run(port, targets, rate, seconds))
+    return np.array(load.waits)
