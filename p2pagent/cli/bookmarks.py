@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from p2pagent.cli.output import date_and_time, json_option, print_json, print_table, progress_bar, say
+from p2pagent.cli.output import date_and_time, json_option, print_file, print_json, print_table, progress_bar, say
 from p2pagent.errors import UserError
 
 if TYPE_CHECKING:
@@ -72,13 +72,13 @@ def import_(file: Path, as_json: bool) -> None:
 def export(file: Path | None, kind: str | None, folder: str, accepted: bool, force: bool) -> None:
     """Write bookmarks to FILE, or print them."""
     opened, ending = open_bookmarks(), file.suffix.lower()[1:] if file else ""
-    content = opened.export(kind or (ending if ending in FORMATS else "html"), folder, accepted=accepted).encode()
+    content = opened.export(kind or (ending if ending in FORMATS else "html"), folder, accepted=accepted)
     if file and str(file.resolve()) in (source.path for source in opened.sources()):
         raise UserError(f"{file} is being followed, and so is only ever read; give another name.")
     if file:
-        write_output(file, content, "wb" if force else "xb")
+        write_output(file, content.encode(), "wb" if force else "xb")
     else:
-        click.echo(content, nl=False)
+        print_file(content)
 
 
 @bookmarks.command("list")

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from p2pagent.cli.bookmarks import bookmarks, folder_argument, open_bookmarks
-from p2pagent.cli.output import date_and_time, json_option, print_json, print_table, progress_bar, say
+from p2pagent.cli.output import date_and_time, json_option, print_file, print_json, print_table, progress_bar, say
 
 SHOWN_LINKS = 5  # of a proposed folder
 
@@ -61,7 +61,7 @@ def sources(as_json: bool) -> None:
 @folder_argument
 def feed(folder: str) -> None:
     """Print the suggestions for FOLDER and below as an Atom feed."""
-    click.echo(open_bookmarks().feed(folder).encode(), nl=False)
+    print_file(open_bookmarks().feed(folder))
 
 
 @bookmarks.command()

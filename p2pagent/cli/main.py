@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from p2pagent import cli
-from p2pagent.cli.output import printable
+from p2pagent.documents.printing import printable
 from p2pagent.errors import UserError
 
 

@@ -2,18 +2,14 @@
 
 import sys
 import time
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
 
+from p2pagent.documents.printing import printable, printable_json, printable_lines
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
-
-def printable(text: str) -> str:
-    """Titles and names come from others, and must not steer the terminal."""
-    return "".join(" " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text)
 
 
 def say(line: str = "") -> None:
@@ -23,7 +19,12 @@ def say(line: str = "") -> None:
 def print_json(value: object) -> None:
     import msgspec
 
-    click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2))
+    click.echo(printable_json(msgspec.json.format(msgspec.json.encode(value), indent=2).decode()).encode())
+
+
+def print_file(content: str) -> None:
+    """Exactly as it is, unless it goes to a terminal."""
+    click.echo((printable_lines(content) if sys.stdout.isatty() else content).encode(), nl=False)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -36,7 +37,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     table = Table(box=None, pad_edge=False, show_header=bool(headings))
     for position, heading in enumerate(headings or [""] * max(map(len, rows), default=0)):
         numeric = any(isinstance(row[position], int | float) for row in rows)
-        table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
+        table.add_column(Text(printable(heading)), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(f"{cell:,}" if isinstance(cell, int) else printable(str(cell))) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else 10_000)  # a pipe gets one line a row

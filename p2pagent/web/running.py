@@ -8,7 +8,19 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import TypeVar
 
+from p2pagent.documents.printing import printable, printable_lines
+
 T = TypeVar("T")
+
+
+class _Plain(logging.Formatter):
+    """A message may quote a member or a harvested server, and must stay one line of text."""
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return printable(super().formatMessage(record))
+
+    def format(self, record: logging.LogRecord) -> str:
+        return printable_lines(super().format(record))
 
 
 def run_until_stopped(
@@ -31,7 +43,8 @@ def run_until_stopped(
                 await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
         return wait and not stop.is_set()
 
-    logging.basicConfig(format="%(asctime)s %(message)s", level=logging.INFO)
+    (handler := logging.StreamHandler()).setFormatter(_Plain("%(asctime)s %(message)s"))
+    logging.basicConfig(handlers=[handler], level=logging.INFO)
     if sys.platform == "win32":
         return asyncio.run(run())
     import uvloop

@@ -7,6 +7,7 @@ from typing import Any
 
 _MARKUP = re.compile(r"[\\$~]")
 _WORD = re.compile(r"(?:\\[a-zA-Z]+ *|\\.|\$[^$]*\$|\{(?:[^{}]|\{[^{}]*\})*+\}|\S)++")  # with its formulas and groups
+_LONGEST_WORD = 5000  # with its groups; the parser takes seconds over one ten times as long
 _LITERAL = re.compile(r"(?<!\\)([%&#])")  # people leave these unescaped, and mean them
 _ESCAPES = {ord(sign): f"\\{sign}" for sign in "%&#$_"} | {
     ord("\\"): r"\textbackslash{}",
@@ -31,7 +32,7 @@ def plain(latex: str) -> str:
 
 @lru_cache(maxsize=1 << 14)  # names and formulas repeat
 def _plain_word(latex: str) -> str:
-    if _MARKUP.search(latex):
+    if len(latex) <= _LONGEST_WORD and _MARKUP.search(latex):
         with suppress(LookupError, AttributeError, TypeError, ValueError):  # a macro without its arguments
             return str(_converter().latex_to_text(_LITERAL.sub(r"\\\1", latex)))
     return _unbraced(latex)

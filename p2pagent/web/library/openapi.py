@@ -56,8 +56,14 @@ def description() -> dict[str, Any]:
     steps = _parameter("steps", "How far activation spreads.", type="integer", minimum=1, maximum=MAX_STEPS)
     scope = _parameter("scope", "Of this library, or of all in its groups.", enum=["library", "group"])
     words = _parameter("q", "The words to look for.", type="string")
+    view = [
+        _parameter("of", "Whose map. By default, the map of maps.", type="string"),
+        _parameter("cell", "A cell's number, then those of finer cells, with dots between.", type="string"),
+        *(parameter | {"required": False} for parameter in (document, words)),
+    ]
     listed = {200: "The list.", 400: "A parameter is missing or wrong."}
-    limited = {400: "Malformed.", 403: "Refused.", 413: "Too long.", 429: "Too many.", 503: "Busy."}
+    limited = {400: "Malformed.", 403: "Refused.", 408: "Too slow.", 413: "Too long.", 429: "Too many.", 503: "Busy."}
+    mapped = {400: "A parameter is missing or wrong.", 404: "There is no such map.", 503: "Busy."}
     gets = {
         "/v1/related": _call("The documents that belong with one", listed, results, parameters=[document, count]),
         "/v1/recommend": _call("What to read after a trail", listed, results, parameters=[trail, count, steps]),
@@ -70,12 +76,13 @@ def description() -> dict[str, Any]:
         "/v1/similar": _call(
             "Documents that are read with the same others", listed, results, parameters=[document, count]
         ),
-        "/v1/top": _call("The most authoritative documents", listed, parameters=[count, scope]),
+        "/v1/top": _call("The most authoritative documents", listed, results, parameters=[count, scope]),
         "/v1/clusters": _call("Groups of documents that are read together", {200: "The groups."}),
-        "/v1/search": _call("Search the group's maps", listed, parameters=[words, count]),
-        "/v1/map": _call("The cells of the map", {200: "The cells."}),
-        "/map": _call("The map's page", {200: "The page."}),
-        **{f"/map.{kind}": _call("A part of that page", {200: "The file."}) for kind in ("svg", "css", "js")},
+        "/v1/search": _call("Search the group's maps", listed | mapped, parameters=[words, count]),
+        "/v1/map": _call("The cells of the map", {200: "The cells."} | mapped, parameters=view),
+        "/map": _call("The map's page", {200: "The page."} | mapped, parameters=view),
+        "/map.svg": _call("The map as a picture", {200: "The picture."} | mapped, parameters=view),
+        **{f"/map.{kind}": _call("A part of that page", {200: "The file."}) for kind in ("css", "js")},
         "/widget.js": _call("The widget", {200: "The script."}),
         "/health": _call("Whether the agent answers", {200: "It does."}),
         "/ready": _call("Whether it also keeps up", {200: "It does.", 503: "A log or the lists have stalled."}),
@@ -87,11 +94,11 @@ def description() -> dict[str, Any]:
         "/v1/peer": _call(
             "A member's signed call",
             {200: "The reply.", 409: "Replayed.", **limited},
-            requestBody={"content": {CONTENT_TYPE: {}}},
+            requestBody={"content": {CONTENT_TYPE: {"schema": {"type": "string", "format": "binary"}}}},
         ),
         "/v1/visits": _call(
             "The site reports visits",
-            {200: "Stored.", 400: "Malformed.", 401: "No token.", 503: "Busy."},
+            {200: "Stored.", 400: "Malformed.", 401: "No token.", 413: "Too long.", 503: "Busy."},
             requestBody=_json(events),
             **_OWNER,
         ),
