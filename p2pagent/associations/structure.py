@@ -4,6 +4,7 @@ import math
 import warnings
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -47,7 +48,7 @@ def clusters_in(links: Links, members: Flags, count: int | None = None) -> list[
     core = np.sort(largest(matrix.sum(axis=1), _MOST_SPECTRAL))
     count = min(count or int(np.clip(math.sqrt(len(documents) / 8), 2, _USUAL_CLUSTERS)), len(core))
     cluster = np.full(len(documents), -1, np.int16)
-    cluster[core] = _spectral(csr_array(matrix[core][:, core], dtype=np.float64), count)
+    cluster[core] = _spectral(matrix[core][:, core].astype(float), count)
 
     source, target = matrix.tocoo().coords
     while len(reaching := np.flatnonzero((cluster[source] < 0) & (cluster[target] >= 0))):
@@ -59,12 +60,12 @@ def clusters_in(links: Links, members: Flags, count: int | None = None) -> list[
     return sorted(found, key=len, reverse=True)
 
 
-def _spectral(matrix: "csr_array[np.float64]", count: int) -> Ints:
+def _spectral(matrix: Any, count: int) -> Ints:
     from sklearn.cluster import KMeans  # slow to import
     from sklearn.utils.extmath import randomized_svd
 
     # Adding the mean degree keeps small islands from taking all the leading eigenvectors (Qin and Rohe, 2013).
-    degrees = np.asarray(matrix.sum(axis=1))
+    degrees = matrix.sum(axis=1)
     scale = diags_array(np.maximum(degrees + degrees.mean(), 1e-30) ** -0.5)
     # The added identity puts the negative eigenvalues, which stand for no cluster, last.
     shifted = scale @ matrix @ scale + diags_array(np.full(len(degrees), 0.5))

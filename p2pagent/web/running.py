@@ -1,6 +1,7 @@
 """Running until the process is told to stop."""
 
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -9,6 +10,8 @@ from contextlib import AbstractAsyncContextManager, suppress
 from typing import TypeVar
 
 from p2pagent.documents.printing import printable, printable_lines
+
+_SWITCH_SECONDS = 0.0003  # how long an answer waits, several times over, for a thread that is learning
 
 T = TypeVar("T")
 
@@ -37,6 +40,7 @@ def run_until_stopped(
             for number in (signal.SIGINT, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
         async with service as running:
+            gc.freeze()  # going over all that was imported would hold up answers for a tenth of a second
             started(running)
             if wait:
                 endings = [asyncio.create_task(event.wait()) for event in (stop, outdated(running))]
@@ -44,6 +48,7 @@ def run_until_stopped(
         return wait and not stop.is_set()
 
     (handler := logging.StreamHandler()).setFormatter(_Plain("%(asctime)s %(message)s"))
+    sys.setswitchinterval(_SWITCH_SECONDS)
     logging.basicConfig(handlers=[handler], level=logging.INFO)
     if sys.platform == "win32":
         return asyncio.run(run())
