@@ -28,6 +28,7 @@ def learn(files: tuple[str, ...], scheduler: str | None, as_json: bool) -> None:
     library = open_library()
     with progress_bar("Learning") as progress:
         lines = library.learn(*files, progress=progress, scheduler=scheduler)
+        library.prepare(texts=False)
     if as_json:
         print_json({"lines": lines})
         return

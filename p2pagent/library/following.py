@@ -12,12 +12,14 @@ from p2pagent.logs.frames import batch_of
 from p2pagent.storage.positions import PositionStore
 
 _UNREADABLE_LINES = 100  # in a row, which no log in a known format has
+_BEHIND_BYTES = 1 << 20  # after a block this long, more is likely to be waiting
 
 
 class Follower:
     def __init__(self, agent: LibraryAgent, path: Path) -> None:
         self.name = str(path.absolute())
         self.problem, self.unread_bytes, self.written = "", 0, 0.0
+        self.is_behind = False
         self._agent = agent
         self._positions = PositionStore(agent.database)
         self._parser, self._conduct = AccessLog(agent.settings), Conduct()
@@ -45,5 +47,6 @@ class Follower:
                 fates = self._agent.learn(*batch_of([parsed], self._conduct))
                 self._positions.move_cursor(self.name, lines.before, lines.after, self._agent.node.world.clock())
             self._unreadable = self._unreadable + fates.total() if fates.keys() <= {Fate.MALFORMED} else 0
+            self.is_behind = len(lines.block) >= _BEHIND_BYTES
             return True
         return False

@@ -16,6 +16,7 @@ from p2pagent.storage.ledger import Fingerprints, LedgerStore
 
 _DAILY_BITS = np.uint64(16)
 _READER_BITS = np.uint64(24)  # of an account: enough that a newcomer does not pass for a reader who was let through
+_READER = np.uint64((1 << _READER_BITS) - 1)
 
 
 class Ledger:
@@ -62,8 +63,7 @@ class NetworkCap:
 
     def __init__(self, cap: int) -> None:
         self._cap = cap
-        self._accounts = np.zeros(0, np.uint64)  # one element per visit let through
-        self._hours = np.zeros(0, np.int64)
+        self._accounts: dict[int, Fingerprints] = {}  # by hour, sorted: each reader let through to each document
 
     def exceeded(self, visits: NDArray[Any], reader: Ints, names: list[str], keys: Ints, candidates: Flags) -> Flags:
         over = np.zeros(len(visits), bool)
@@ -79,22 +79,32 @@ class NetworkCap:
         hour = hour[counted]
         # A reader who reloads a page all day must not use up the allowance of everyone on the same network.
         accounts = mixed(network, visits["document"][counted], hour) << _READER_BITS
-        accounts = np.concatenate([self._accounts, accounts | mixed(keys[reader[counted]]) >> (64 - _READER_BITS)])
-        hours = np.concatenate([self._hours, hour])
+        accounts |= mixed(keys[reader[counted]]) >> (64 - _READER_BITS)
         distinct, first, inverse = np.unique(accounts, return_index=True, return_inverse=True)
-        by_arrival = np.lexsort((first, distinct >> _READER_BITS))
-        rank = np.empty(len(distinct), np.intp)
-        rank[by_arrival] = rank_in_run(changes(distinct >> _READER_BITS))
-        over[counted] = rank[inverse[len(self._accounts) :]] >= self._cap
-        remembered = np.sort(first[(rank < self._cap) & (hours[first] >= hour.max() - 1)])
-        self._accounts, self._hours = accounts[remembered], hours[remembered]
+        is_new, rank = np.ones(len(distinct), bool), np.zeros(len(distinct), np.intp)
+        for earlier in self._accounts.values():
+            is_new &= earlier.searchsorted(distinct) == earlier.searchsorted(distinct, "right")
+            rank += earlier.searchsorted(distinct | _READER, "right") - earlier.searchsorted(distinct & ~_READER)
+        new = np.flatnonzero(is_new)
+        by_arrival = new[np.lexsort((first[new], distinct[new] >> _READER_BITS))]
+        rank[by_arrival] += rank_in_run(changes(distinct[new] >> _READER_BITS))
+        is_within = rank < self._cap
+        over[counted] = (is_new & ~is_within)[inverse]
+        self._remember(distinct[is_new & is_within], hour[first][is_new & is_within], int(hour.max()))
         return over
+
+    def _remember(self, accounts: Fingerprints, hours: Ints, latest: int) -> None:
+        self._accounts = {hour: kept for hour, kept in self._accounts.items() if hour >= latest - 1}
+        for hour in (latest - 1, latest):
+            if len(more := accounts[hours == hour]):
+                earlier = self._accounts.get(hour, more[:0])
+                self._accounts[hour] = np.insert(earlier, earlier.searchsorted(more), more)
 
     def _may_matter(self, document: Ints, hour: Ints) -> Flags:
         """Looking up networks is slow, and needless for a past hour in which a document had few visits in all."""
         bucket = (mixed(document, hour) % np.uint64(len(hour))).astype(np.intp)
         matters: Flags = (np.bincount(bucket)[bucket] > self._cap) | (hour >= hour.max() - 1)
-        return matters | np.isin(hour, np.unique(self._hours))
+        return matters | np.isin(hour, list(self._accounts))
 
 
 def _network_code(reader: str) -> int:

@@ -9,6 +9,7 @@ POLLING_VISITS = 20
 CRAWLING_VISITS = 200
 _FEW = 10  # one in this many is next to none
 _WITNESSES = 20  # clients that name referrers, before the lack of one means anything on a site
+_REMEMBERED_CLIENTS = 500_000
 
 _COUNTS = ("visits", "assets", "referred", "asked_rules")
 
@@ -43,21 +44,24 @@ class Conduct:
     """Remembers the latest days' deeds, in memory only, so that a log may come in pieces."""
 
     def __init__(self) -> None:
-        self._earlier: list[pl.DataFrame] = []
+        self._earlier: pl.DataFrame | None = None  # the longest silent first
 
     def robots(self, deeds: list[pl.DataFrame]) -> pl.Series:
-        """The clients who are robots, by these deeds and earlier ones."""
-        every = _summed(pl.concat([*self._earlier, *deeds]).lazy())
+        """Which of these clients are robots, by these deeds and their earlier ones."""
+        earlier = deeds[0].clear() if self._earlier is None else self._earlier
+        is_back = earlier["client"].is_in(pl.concat(deeds)["client"].implode())
+        present = _summed(pl.concat([earlier.filter(is_back), *deeds]).lazy()).sort("client")
+        every = pl.concat([earlier.filter(~is_back), present], rechunk=True)
         day = pl.col("client") % (1 << 16)
         latest = deeds[-1].select(day.median().cast(pl.Int64)).item()
-        self._earlier = [every if latest is None else every.filter(day >= latest - 1)]
+        self._earlier = (every if latest is None else every.filter(day >= latest - 1)).tail(_REMEMBERED_CLIENTS)
 
         visits, assets, referred, asked_rules = map(pl.col, _COUNTS)
         bare = (assets + referred) * _FEW < visits
         witnesses = ((referred > 0) & (visits > 0)).sum()
-        referrers_are_usual = (witnesses >= _WITNESSES) & (5 * witnesses >= (visits > 0).sum())
+        referrers_are_usual = every.select((witnesses >= _WITNESSES) & (5 * witnesses >= (visits > 0).sum())).item()
         polls = (visits >= POLLING_VISITS) & (pl.col("pages").bitwise_count_ones() * _FEW <= visits.clip(0, 100))
-        return every.filter(
+        return present.filter(
             ((asked_rules > 0) & (assets <= visits))
             | (polls & (assets * _FEW < visits))
             | (bare & (visits >= CRAWLING_VISITS))

@@ -1,6 +1,8 @@
 """Keeping a serving library agent's snapshot, logs and copies of peers' rows up to date."""
 
-from collections.abc import Callable, Sequence
+import asyncio
+import time
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from p2pagent.library.following import Follower
 
 POLL_SECONDS = 0.25
+_REST_PER_STEP, _LONGEST_REST = 5, 1.0
 
 
 class LibraryService:
@@ -45,7 +48,7 @@ class LibraryService:
 
             self.followers = [following.Follower(self.agent, path) for path in follow]
         for follower in self.followers:
-            tasks.every(f"following {follower.name}", POLL_SECONDS, partial(self._catch_up, follower.step))
+            tasks.every(f"following {follower.name}", POLL_SECONDS, partial(self._catch_up, follower))
 
     async def rebuild(self) -> None:
         """Returns once the snapshot holds all that was stored when it was called."""
@@ -63,9 +66,12 @@ class LibraryService:
         if await self._snapshots.is_due():
             await self.rebuild()
 
-    async def _catch_up(self, step: Callable[[], bool]) -> None:
-        while await self.world.run(step):
+    async def _catch_up(self, follower: "Follower") -> None:
+        """A step costs much the same for a few lines as for a thousand, so a busy log's are left to gather."""
+        started = time.monotonic()
+        while await self.world.run(follower.step) and follower.is_behind:
             pass
+        await asyncio.sleep(min(_REST_PER_STEP * (time.monotonic() - started), _LONGEST_REST))
 
     async def _harvest_if_due(self, home: Path) -> None:
         repository, now = self.agent.settings.repository, self.world.clock()
