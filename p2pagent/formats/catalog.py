@@ -13,7 +13,7 @@ from p2pagent.documents.ids import MAX_ID_LENGTH
 from p2pagent.documents.persistent import doi_in
 from p2pagent.errors import UserError
 from p2pagent.formats.files import FilePath, open_input
-from p2pagent.formats.tables import LONGEST_HEADER, TITLE_LINES, find_header
+from p2pagent.formats.tables import LONGEST_HEADER, TITLE_LINES, find_header, unfenced
 from p2pagent.settings.serving import is_web_url
 
 MAX_RECORD_CHARACTERS = 16 << 20  # the full text of a long book
@@ -86,7 +86,7 @@ def _table_rows(top: list[str], rest: Iterator[str], path: FilePath) -> Iterator
                 raise UserError(
                     f"Line {number} of {path} starts a record of over {limit}, or a quote that is not closed."
                 )
-            yield "" if line.strip() == "```" else line
+            yield unfenced(line)
 
     rows = csv.reader(lines(), delimiter=header.separator, skipinitialspace=True, strict=True)
     try:

@@ -27,3 +27,8 @@ def find_header(lines: Iterable[str], required: Collection[str]) -> Header | Non
             if set(required) <= set(columns):
                 return Header(number, separator, columns)
     return None
+
+
+def unfenced(line: str) -> str:
+    """A table that was copied from Markdown ends in the fence of its code block."""
+    return "" if line.strip() == "```" else line

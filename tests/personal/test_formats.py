@@ -70,6 +70,8 @@ SAMPLES = {
     "pocket csv": (f"title,url,time_added,tags,status\nÆrø,{URL},1700000000,Ice|cold,unread\n", "Ice"),
     "raindrop": (f'id,title,note,url,folder,tags\n1,Ærø,"two\nlines",{URL},Work / Ice,"a, b"\n', "Work/Ice"),
     "own table": (f"My links\n\nFOLDER;Url;Title\n;;\nIce; {URL} ;Ærø\n", "Ice"),
+    "pasted table": (f"```csv\nAuthor,Title,Url\nNg,Ærø,{URL}\n```\n", ""),
+    "lines as a list": (json.dumps([{"url": URL, "title": "Ærø", "folder": ["Work", "Ice"]}], indent=1), "Work/Ice"),
     "pinboard": (json.dumps([{"href": URL, "description": "Ærø", "tags": "Ice cold"}]), "Ice"),
 }  # fmt: skip
 
@@ -127,6 +129,22 @@ def test_no_damage_gets_past_as_a_crash(read, name):
 def test_a_damaged_file_names_its_cause(read, content, cause):
     with pytest.raises(UserError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("spelled", "added"),
+    [
+        *(
+            (date, 1_699_920_000)
+            for date in ("14/11/2023", "11/14/23", "14.11.2023", "2023/11/14", "Nov 14 2023", "45244")
+        ),
+        ("14 November 2023 1:00 AM +01:00", 1_699_920_000),
+        ("01.02.2024", 1_706_745_600),
+        *((date, 0) for date in ("01/02/2024", "last week", "14 November")),
+    ],
+)
+def test_a_date_is_kept_unless_it_is_in_doubt(read, spelled, added):
+    assert read(f"url,added\n{URL},{spelled}\n").entries[0].added == added
 
 
 def test_works_without_an_address_of_their_own_stay_apart(read):

@@ -12,12 +12,11 @@ _SECONDS_BEFORE_1970 = 11_644_473_600  # Chrome counts microseconds from 1601
 
 
 class _Node(Struct):
-    type: str = ""
-    name: str = ""
+    name: str | None = None
     url: str = ""
     guid: str = ""
     date_added: int = 0
-    children: "list[_Node]" = []
+    children: "list[_Node] | None" = None
 
 
 class _File(Struct):
@@ -32,11 +31,11 @@ def read(text: str) -> Tree:
     tree = Tree()
 
     def walk(node: _Node, parent: FolderPath) -> None:
-        if node.type == "url":
+        if node.url:
             added = node.date_added // 1_000_000 - _SECONDS_BEFORE_1970
-            tree.add(parent, Document(node.url.strip(), node.name.strip()), added, node.guid)
-        elif node.type == "folder":
-            path = tree.add_folder(parent, node.name, node.guid)
+            tree.add(parent, Document(node.url.strip(), (node.name or "").strip()), added, node.guid)
+        elif node.children is not None:
+            path = tree.add_folder(parent, node.name or "", node.guid)
             for child in node.children:
                 walk(child, path)
 

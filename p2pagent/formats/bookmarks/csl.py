@@ -56,7 +56,9 @@ def _reference(item: _Item) -> Reference:
         item.title or "",
         item.abstract or "",
         split_keywords(item.keyword or "", ",;"),
-        tuple(name.literal or ", ".join(filter(None, (name.family, name.given))) for name in item.author),
+        tuple(
+            name.literal or ", ".join(filter(None, (name.family.strip(), name.given.strip()))) for name in item.author
+        ),
         str(item.issued or ""),
         venue if isinstance(venue, str) else "".join(venue[:1]),
         item.note or "",

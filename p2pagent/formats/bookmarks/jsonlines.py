@@ -1,5 +1,6 @@
 """JSON lines: one bookmark a line. A line with a folder and nothing else is an empty folder."""
 
+import re
 from typing import Annotated
 
 import msgspec
@@ -7,7 +8,9 @@ from msgspec import Meta
 
 from p2pagent.errors import UserError
 from p2pagent.folders.document import Document, parse_path
-from p2pagent.formats.bookmarks.tree import Entry, Tree, folder_path, split_keywords
+from p2pagent.formats.bookmarks.tree import Entry, Tree, folder_path, from_json, split_keywords
+
+_AS_A_LIST = re.compile(r'\s*\[\s*\{(?![^{]{0,5000}?"href")[^{]{0,5000}?"folder"\s*:')
 
 
 class _Line(msgspec.Struct, omit_defaults=True):
@@ -26,10 +29,12 @@ class _Line(msgspec.Struct, omit_defaults=True):
 
 
 def recognises(text: str) -> bool:
-    return text.lstrip().startswith("{")
+    return text.lstrip().startswith("{") or bool(_AS_A_LIST.match(text))
 
 
 def read(text: str) -> Tree:
+    if _AS_A_LIST.match(text):
+        text = msgspec.json.Encoder().encode_lines(from_json(text, list[object], "a list of bookmarks")).decode()
     trees = read_by_owner(text)
     if len(trees) <= 1:
         return next(iter(trees.values()), Tree())

@@ -10,7 +10,7 @@ from p2pagent.errors import UserError
 from p2pagent.folders.document import Document, parse_path
 from p2pagent.formats.bookmarks.references import Reference, tree_of
 from p2pagent.formats.bookmarks.tree import Tree, folder_path, seconds, split_keywords
-from p2pagent.formats.tables import Header, find_header
+from p2pagent.formats.tables import Header, find_header, unfenced
 
 Row = dict[str, str]
 
@@ -42,7 +42,7 @@ def read(text: str) -> Tree:
 
 
 def _rows(text: str, header: Header) -> Iterator[tuple[int, Row]]:
-    lines = islice(io.StringIO(text, newline=""), header.line + 1, None)
+    lines = map(unfenced, islice(io.StringIO(text, newline=""), header.line + 1, None))
     rows, number = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True), header.line + 2
     try:
         for row in rows:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple, Self, TypeVar
@@ -102,18 +103,35 @@ def split_keywords(text: str, separators: str = ",") -> tuple[str, ...]:
 
 
 def seconds(time: object) -> int:
-    """From a count since 1970 in any unit, or an ISO date. 0 for anything else: a date is not worth a refusal."""
+    """From a count since 1970 in any unit, or a date. 0 for anything else: a date is not worth a refusal."""
     text = str(time).strip()
     if count := re.fullmatch(r"([0-9]{1,19})(\.[0-9]*)?", text):
-        number = int(count[1])
+        if 20_000 < (number := int(count[1])) < 80_000:  # spreadsheets count days from 1899-12-30
+            return max(0, round((float(text) - 25_569) * 86_400))
         while number > _LATEST_SECOND:
             number //= 1000
         return number
     try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
+        moment = _moment(text)
+        return min(max(0, int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())), _LATEST_SECOND)
+    except (ValueError, ArithmeticError):
         return 0
-    return min(max(0, int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())), _LATEST_SECOND)
+
+
+def _moment(text: str) -> datetime:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    if not 6 <= len(text) <= 100:
+        raise ValueError("it is no date")
+    from dateutil.parser import parse
+
+    orders = [False] if text[:4].isdigit() else [True] if re.match(r"\d+\.\d+\.", text) else [True, False]
+    (moment,) = {parse(text, dayfirst=first, default=datetime(1, 1, 1), tzinfos=_zone) for first in orders}
+    return moment  # 01/02/2024 has two readings, and raised a ValueError above
+
+
+def _zone(_name: str | None, offset: int | None) -> int:
+    return offset or 0
 
 
 def from_json(text: str | bytes, kind: type[T], name: str) -> T:
