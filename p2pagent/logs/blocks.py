@@ -18,6 +18,8 @@ def blocks_of(stream: BufferedIOBase, name: object, size: int = BLOCK_BYTES) -> 
             if len(rest) == BLOCK_BYTES and not rest.endswith(b"\n"):
                 raise UserError(f"{name} has a line longer than {BLOCK_BYTES >> 20} MB, so it is not a log or a table.")
             block += rest
+        if b"\n" not in block:
+            block = block.replace(b"\r", b"\n")  # or all but its first line would be lost without a word
         # Parsing takes memory by the line, and a block of blank ones has millions.
         if size > _SMALL_BLOCK and (sample := block[::509]).count(b"\n") * _SHORT_LINE > len(sample):
             yield from blocks_of(BytesIO(block), name, _SMALL_BLOCK)

@@ -27,7 +27,10 @@ class DSpaceStatistics:
         is_file = pl.col("type") == _FILE
         item = pl.when(is_file).then(pl.col("owningitem").str.extract("^([^,]+)")).when(pl.col("type") == _ITEM)
         events = cells_in(block.decode(errors="replace"), self._header, _COLUMNS).with_columns(
-            address="ip", agent="useragent", time=iso_seconds(pl.col("time")), target=item.then("id")
+            address="ip",
+            agent="useragent",
+            time=iso_seconds(pl.col("time").str.replace(" ", "T")),
+            target=item.then("id"),
         )
         named = by_name(events["agent"]) if "name" in self._robot_rules else pl.lit(False)
         fate = (

@@ -56,7 +56,11 @@ def read_w3c(block: bytes) -> pl.LazyFrame:
 def _section(section: bytes) -> pl.LazyFrame:
     directive, _, rest = section.partition(b"\n")
     names = directive.decode(errors="replace").lower().split()
-    split = lines_of(rest).select(pl.col("line").str.split(" ")).filter(pl.col("line").list.len() == len(names))
+    split = (
+        lines_of(rest)
+        .select(pl.col("line").str.strip_chars_end().str.split(" "))
+        .filter(pl.col("line").list.len() == len(names))
+    )
     cells = {name: pl.col("line").list.get(position, null_on_oob=True) for position, name in enumerate(names)}
     columns = {"method": pl.lit("GET")} | {column: cells[name] for column, name in _COLUMNS.items() if name in cells}
     for name in _WITH_SPACES.keys() & cells.keys():

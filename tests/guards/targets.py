@@ -38,6 +38,7 @@ from p2pagent.library.trials import Entry as Listed
 from p2pagent.library.trials import Listing, Tickets
 from p2pagent.logs import sources
 from p2pagent.logs.custom import CustomFormat
+from p2pagent.logs.reading import batches
 from p2pagent.logs.recognising import requests_in
 from p2pagent.mapping.agent import MapAgent
 from p2pagent.mapping.published import Published
@@ -179,7 +180,7 @@ def web_page(data):
 @target("visit table", samples.TABLES)
 @target("dspace statistics", [samples.DSPACE])
 def visits(data):
-    for batch, dropped in sources.batches(sources.recognise([saved(data)], Settings()), lambda *_: None):
+    for batch, dropped in batches(sources.recognise([saved(data)], Settings()), lambda *_: None):
         assert min(dropped.values(), default=0) >= 0
         assert np.isfinite(batch.time).all() and (batch.time >= 0).all()
         assert all(0 < len(name) <= MAX_ID_LENGTH for name in batch.documents)

@@ -188,3 +188,10 @@ def test_a_user_agent_cannot_change_how_a_log_is_read(tmp_path):
         log.write_text("".join(lines[:length]))
         Follower(library.agent, log).step()
     assert sums_of(library.agent).keys() == {("/a", "/b")}
+
+
+@pytest.mark.parametrize("ending", ["\r", "  \r\n"])
+@pytest.mark.parametrize("write", [line, iis])
+def test_lines_as_editors_end_them(learn, write, ending):
+    lines = (IIS * (write is iis) + "".join(write(*request) for request in REQUESTS)).splitlines()
+    assert learn([each + ending for each in lines])[1] == {"learned": 9}
