@@ -12,13 +12,14 @@ from p2pagent.documents.text import Features
 from p2pagent.folders.document import Document
 from p2pagent.folders.prototypes import ATYPICAL, NEGATIVE, NOWHERE, Prototypes
 from p2pagent.folders.similarity import Measure, paper_similarity
-from p2pagent.folders.vectors import Floats, Space, dots
+from p2pagent.folders.vectors import Floats, Index, Space, dots
 
 NEAR_EXAMPLES = 60  # the read-out explains a document by this many examples
 NEAR_PROTOTYPES = 20  # and this many prototypes
 RIDGE = 0.25
 PROTOTYPE_VOTE = 3.0  # a prototype speaks for many examples
 ACTIVATION_VOTE = 0.5
+REMEMBERED = 2000  # documents whose place is kept until something is learned: members ask about the same links
 STALE_SHARE = 0.1  # term weights are taken afresh once this share of the examples has changed
 
 
@@ -60,7 +61,7 @@ class Probis:
     def learn(self, examples: Mapping[str, Example]) -> None:
         if not examples:
             return
-        self._changes += len(examples)
+        self._note_changes(len(examples))
         if self._changes > STALE_SHARE * len(self._rows):
             self.restore({**self._known(), **examples}, self.arrangement())
         else:
@@ -79,11 +80,17 @@ class Probis:
         self.memory.place(typical, [e.folder for e in chosen], [e.positive for e in chosen])
 
     def forget(self, names: Iterable[str]) -> None:
-        rows = [self._rows.pop(name) for name in names]
-        self._changes += len(rows)
+        if not (rows := [self._rows.pop(name) for name in names]):
+            return
+        self._note_changes(len(rows))
         for row in rows:
             self._holders.get(self._examples[row].document.key, set()).discard(row)
         self.memory.remove(rows)
+
+    def _note_changes(self, count: int) -> None:
+        self._changes += count
+        self._centres: Index | None = None
+        self._sorted: dict[Document, dict[int, float]] = {}
 
     def arrangement(self) -> Arrangement:
         zones = self.memory.zones.tolist()
@@ -95,6 +102,7 @@ class Probis:
         self._examples = list(examples.values())
         self._rows = {name: row for row, name in enumerate(examples)}
         self._changes = 0
+        self._note_changes(0)
         vectors = self._space.fit([example.document for example in self._examples])
         self.memory = Prototypes(vectors, self.method.radius, self.method.conflict)
         zones = [learned.zones.get(name, NOWHERE) for name in examples]
@@ -104,15 +112,18 @@ class Probis:
             if zone != NOWHERE:
                 self._hold(row)
 
-    def classify(self, document: Document) -> list[tuple[int, float]]:
-        """Folders with their scores, best first. Empty if nothing that was learned is like it."""
+    def classify(self, document: Document, *, recognise: bool = True) -> list[tuple[int, float]]:
+        """Folders with their scores, best first. Empty if nothing that was learned is like it.
+
+        With `recognise`, the folders that hold this very address come first.
+        """
         vector = self._space.vectors([document])
         activations = self.memory.activations(vector)[0]
         if self.method.readout == "ridge":
             scores = self._explain(vector, activations)
         else:
             scores = self._search_zones(document, activations)
-        for folder in self._folders_holding(document):
+        for folder in self._folders_holding(document) if recognise else ():
             scores[folder] = 1 + max(scores.get(folder, 0), *scores.values(), 0)
         return sorted(((f, s) for f, s in scores.items() if s > 0), key=lambda p: (-p[1], p[0]))
 
@@ -120,7 +131,16 @@ class Probis:
         """For many documents at once, by the prototypes alone: where each goes, and its fit."""
         if not documents or not len(self.memory.folders):
             return [{} for _ in documents]
-        activations = self.memory.activations(self._space.vectors(documents))
+        known = self._sorted
+        if new := [document for document in dict.fromkeys(documents) if document not in known]:
+            known.update(zip(new, self._sort_anew(new), strict=True))
+        if len(known) > REMEMBERED:
+            self._sorted = {}
+        return [known[document] for document in documents]
+
+    def _sort_anew(self, documents: Sequence[Document]) -> list[dict[int, float]]:
+        self._centres = self._centres or self.memory.index()
+        activations = self._centres.dots(self._space.vectors(documents))
         activations[~self.memory.inside(activations)] = 0
         folders = self.memory.folders[activations.argmax(axis=1)].tolist()
         return [

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from p2pagent.documents.text import Features
-from p2pagent.folders.vectors import TINY, Floats, Rows, dots, lengths, pooling
+from p2pagent.folders.vectors import TINY, Floats, Index, Rows, dots, lengths, pooling
 
 ATYPICAL = -1  # the zone of examples that belong to no prototype
 NEGATIVE = -2  # the zone of examples of what does not belong in a folder
@@ -48,6 +48,10 @@ class Prototypes:
         weights = pooling(self.zones, len(self.folders))[chosen]
         weights.data /= np.repeat(self._lengths()[chosen], np.diff(weights.indptr))
         return weights @ self.examples
+
+    def index(self) -> Index:
+        """Of the centres as they are now."""
+        return Index(self.centres(np.arange(len(self.folders))))
 
     def activations(self, vectors: Features) -> Floats:
         """The similarity of each vector to each prototype's centre."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,6 +29,7 @@ CENTRING_DOUBT = 50  # documents; the mean meaning of fewer is their topic, not 
 LONGEST_TEXT = 2000  # characters; a pasted article says no more about its folder than its opening
 TINY = 1e-9
 _WORTH_SPLITTING = 50_000  # stored values
+_WORTH_A_TABLE = 10_000  # columns to look up; fewer are searched for faster than a table of all is filled
 _DENSE_ADVANTAGE = 200  # dense multiplications in the time of one sparse one
 _DENSE_ROWS = 2048  # made dense at once, which bounds the memory
 
@@ -49,20 +50,26 @@ class Space:
         self._measure = measure
         self._documents = 0
         # Only the columns that occur are kept, since a simulation holds hundreds of spaces.
-        self._columns = self._holders = np.empty(0, np.int32)
+        self._columns = np.empty(0, np.int32)
+        self._commonness: Floats = np.empty(0, np.float32)
         self._common_meaning: Floats | float = 0.0
 
     def fit(self, documents: Sequence[Document]) -> Features:
         """Take the weights from these documents, and give their vectors."""
-        blocks = self._content(documents)
-        holders = sum(np.bincount(block.indices, minlength=WIDTH) for block, _ in blocks)
-        self._documents = len(documents)
-        self._columns = np.flatnonzero(holders).astype(np.int32)
-        self._holders = np.take(holders, self._columns).astype(np.int32)
-        meanings = self._meanings(documents)
+        # Many members keep the same link, and it is worked out once.
+        places: dict[Document, int] = {}
+        rows = np.array([places.setdefault(document, len(places)) for document in documents], np.intp)
+        distinct = list(places)
+        blocks = self._content(distinct)
+        repeated = len(distinct) < len(documents)
+        used = np.concatenate([(block[rows] if repeated else block).indices for block, _ in blocks])
+        self._columns, holders = np.unique(used, return_counts=True)
+        self._documents, self._commonness = len(documents), np.log1p(holders, dtype=np.float32)
+        meanings = self._meanings(distinct)
         if meanings is not None:
-            self._common_meaning = meanings.sum(axis=0) / (len(documents) + CENTRING_DOUBT)
-        return self._with_meaning(self._combine(documents, blocks), meanings)
+            self._common_meaning = meanings[rows].sum(axis=0) / (len(documents) + CENTRING_DOUBT)
+        vectors = self._with_meaning(self._combine(distinct, blocks), meanings)
+        return vectors[rows] if repeated else vectors
 
     def vectors(self, documents: Sequence[Document]) -> Features:
         return self._with_meaning(self._combine(documents, self._content(documents)), self._meanings(documents))
@@ -87,15 +94,48 @@ class Space:
 
     def _combine(self, documents: Sequence[Document], content: list[tuple[Features, float]]) -> Features:
         measure = self._measure
-        rarity = np.full(WIDTH, 1 + np.log1p(self._documents), np.float32)
-        rarity[self._columns] -= np.log1p(self._holders, dtype=np.float32)
-        links = term_counts([["> " + key for key in link_keys(each)] for each in documents])
-        total = _addresses(documents) * measure.address**0.5 + unit(links, measure.links**0.5)
+        total = _addresses(documents)
+        total.data *= measure.address**0.5
+        if any(document.links for document in documents):
+            links = term_counts([["> " + key for key in link_keys(each)] for each in documents])
+            total = total + unit(links, measure.links**0.5)
         for block, share in content:
             if measure.letters:
-                block.data = (1 + np.log(block.data)) * rarity[block.indices]
-            total = total + unit(block, (measure.content * share) ** 0.5)
-        return unit(total)
+                block.data = (1 + np.log(block.data)) * self._rarity(block.indices)
+            block.data = _scaled(block, (measure.content * share) ** 0.5)
+            total = total + block
+        total.data = _scaled(total, 1.0)
+        return total
+
+    def _rarity(self, columns: NDArray[Any]) -> Floats:
+        rarest = np.float32(1 + np.log1p(self._documents))
+        rarities: Floats = rarest - np.append(self._commonness, np.float32(0))[_places(columns, self._columns)]
+        return rarities
+
+
+def _places(columns: NDArray[Any], known: NDArray[Any]) -> NDArray[Any]:
+    """Where each column is among the known ones, which are sorted. One that is not has the place after the last."""
+    if len(columns) > _WORTH_A_TABLE or not len(known):
+        table = np.full(WIDTH, len(known), np.int32)
+        table[known] = np.arange(len(known))
+        return table.take(columns)
+    found = np.searchsorted(known, columns)
+    return np.where(known.take(found, mode="clip") == columns, found, len(known)).astype(np.int32)
+
+
+class Index:
+    """Rows that many others will be compared with, turned over once."""
+
+    def __init__(self, rows: Features) -> None:
+        self._columns, places = np.unique(rows.indices, return_inverse=True)
+        self._by_column = self._narrowed(rows, places.astype(np.int32)).T.tocsr()
+
+    def dots(self, others: Features) -> Floats:
+        product = self._narrowed(others, _places(others.indices, self._columns)) @ self._by_column
+        return np.asarray(product.toarray(), np.float32)
+
+    def _narrowed(self, rows: Features, places: NDArray[Any]) -> Features:
+        return csr_array((rows.data, places, rows.indptr), shape=(rows.shape[0], len(self._columns) + 1))
 
 
 def _sentence(document: Document) -> str:
@@ -105,13 +145,17 @@ def _sentence(document: Document) -> str:
 
 
 def lengths(rows: Features) -> Floats:
-    squares = csr_array((rows.data**2, rows.indices, rows.indptr), shape=rows.shape)
-    return np.asarray(np.sqrt(squares.sum(axis=1)), np.float32)
+    squares, filled = np.zeros(rows.shape[0], np.float32), np.flatnonzero(np.diff(rows.indptr))
+    squares[filled] = np.add.reduceat(rows.data**2, rows.indptr[filled])
+    return np.sqrt(squares)
 
 
 def unit(rows: Features, length: float = 1.0) -> Features:
-    data = rows.data * np.repeat(length / (lengths(rows) + TINY), np.diff(rows.indptr))
-    return csr_array((data.astype(np.float32), rows.indices, rows.indptr), shape=rows.shape)
+    return csr_array((_scaled(rows, length), rows.indices, rows.indptr), shape=rows.shape)
+
+
+def _scaled(rows: Features, length: float) -> Floats:
+    return np.asarray(rows.data * np.repeat(length / (lengths(rows) + TINY), np.diff(rows.indptr)), np.float32)
 
 
 def dots(first: Features, second: Features) -> Floats:
@@ -120,14 +164,8 @@ def dots(first: Features, second: Features) -> Floats:
         return np.asarray(second @ first.toarray()[0], np.float32)[None]
     if second.nnz > first.nnz:  # the second is transposed, which costs more than the product
         return dots(second, first).T
-    if first.nnz < _WORTH_SPLITTING:  # renumbering so few columns costs less than transposing all
-        _, columns = np.unique(np.concatenate([first.indices, second.indices]), return_inverse=True)
-        first, second = (
-            cast("Features", csr_array((rows.data, own, rows.indptr), shape=(rows.shape[0], len(columns) + 1)))
-            for rows, own in zip((first, second), np.split(columns.astype(np.int32), [first.nnz]), strict=True)
-        )
     if second.nnz < _WORTH_SPLITTING:
-        return np.asarray((first @ second.T).toarray(), np.float32)
+        return Index(second).dots(first)
     # A few common columns make most of the work, and go faster as dense arrays.
     work = np.bincount(first.indices, minlength=WIDTH) * np.bincount(second.indices, minlength=WIDTH)
     is_common = work > first.shape[0] * second.shape[0] / _DENSE_ADVANTAGE
@@ -177,6 +215,8 @@ def _addresses(documents: Sequence[Document]) -> Features:
     columns = np.array([term_column("/" + step) for each in steps for step in each], np.int32)
     width = _DEPTH_FACTORS.shape[1]
     values = _DEPTH_FACTORS[np.repeat(depths, depths) - 1].ravel()
-    rows = np.repeat(np.arange(len(steps), dtype=np.int32), depths * width)
     columns = (columns[:, None] + np.arange(width, dtype=np.int32)).ravel() % WIDTH
-    return csr_array((values, (rows, columns)), shape=(len(steps), WIDTH))
+    starts = np.cumsum([0, *depths * width], dtype=np.int32)
+    addresses: Features = csr_array((values, columns, starts), shape=(len(steps), WIDTH))
+    addresses.sum_duplicates()
+    return addresses
