@@ -11,6 +11,7 @@ NEUTRAL_TRUST = 0.25  # a precision and a recall of one half
 LEAST_TRUST = 0.08  # below this, which two rejections alone reach, a member has no place in a community
 SIMILAR_CASE = 0.3  # the overlap of two summaries from which one case speaks for the other
 SHUNNED_AFTER = 15  # rejections; a member who is right one time in five has such a run once in thirty
+NEAR_THE_BEST = 0.5  # of the third best affinity, since one or two members may be copies of the folder, or lie
 UNTRIED_A_ROUND = 3
 SMALL_GROUP = 25  # members; a folder with no community asks so many a round, which in a lab is everyone
 
@@ -57,6 +58,18 @@ def community(case: Case, others: Iterable[Case], members: Set[str], size: int, 
                 if member not in case.asked and member not in case.records:
                     merit[member] = max(merit.get(member, 0), likeness * borrowed)
     return sorted(merit.keys() & members, key=lambda member: (-merit[member], member))[:size]
+
+
+def least_affinity(affinities: Iterable[float]) -> float:
+    """Most members have some folder that matches faintly. Below this, a match is no lead for a folder."""
+    return NEAR_THE_BEST * sorted([0, 0, 0, *affinities])[-3]
+
+
+def worth_following(case: Case, size: int, smoothing: float) -> list[str]:
+    """The best members, as long as their folders match well or have given something."""
+    ranked = community(case, (), case.records.keys(), len(case.records), smoothing)
+    least = least_affinity(case.records[member].affinity for member in ranked)
+    return [m for m in ranked if case.records[m].affinity >= least or case.records[m].accepted][:size]
 
 
 def whom_to_ask(

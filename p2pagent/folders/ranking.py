@@ -22,6 +22,7 @@ NAME_SHARE = 0.3  # of a folder's name in its centre, against 1 for its document
 # What each kind of likeness between two folders is worth, against 1 for a document's own fit.
 OVERLAP, CONTENT, NAME, CORRELATION, READERS = 1.0, 0.7, 0.1, 0.05, 0.3
 BASE_LIKENESS = 0.04  # of two owners with no document in common
+RIVAL_SHARE = 0.5  # of a document's best score; a folder where it scores less is not offered it too
 LEAST_EVIDENCE = 0.1  # from the document or from its folders; with less, a suggestion would be a guess
 
 
@@ -70,6 +71,7 @@ def rank(
     scores[[key in barred for key in table.keys]] = 0
     scores[table.holds[: len(local)].indices] = 0
     table.discount_unwanted(scores)
+    scores[scores < RIVAL_SHARE * scores.max(axis=1, keepdims=True)] = 0
     spelled = [{document.key: document for document in folder.documents} for folder in remote]
     support = (likeness + TINY) * weight
     picks: dict[int, list[Pick]] = {}

@@ -49,6 +49,8 @@ class Agenda:
     def _take_notice(self, peer: Peer, notice: m.Changed) -> None:
         self.hasten(peer.id, notices=1)
         if notice.new_folders:
+            if peer.card.kind == "library":
+                self._store.note_keeps_folders(peer.id)
             self._store.mark_untried(peer.id)
             for folder in sorted({folder for folder, _, asked in self._store.leads() if asked}):
                 self._store.refer(folder, peer.id)  # or a folder with a full community would seldom try it
@@ -63,7 +65,7 @@ class Agenda:
             return []
         views = self._views_of(peers)
         people = {member: view.topics for member, view in views.items() if peers[member].card.kind == "personal"}
-        plans, selective = [], self.routing.is_selective(len(people))
+        plans, passed_over, selective = [], [], self.routing.is_selective(len(people))
         with self._node.database.transaction():
             routes = self.routing.routes(people, due, at_once)
             held = {member for member, _, _ in self._store.page_digests()}
@@ -83,13 +85,14 @@ class Agenda:
                     refresh = at_once or notices > 0 or now > self._contacted.get(member, 0) + DAY
                     plans.append(Plan(peers[member], folders, pull, refresh, notices, selective))
                 else:
-                    self._store.appoint(member, Appointment(now + self._settings.sync_seconds))
+                    passed_over.append(member)
+            self._store.appoint_all(passed_over, Appointment(now + self._settings.sync_seconds))
         return plans
 
     def _views_of(self, peers: Mapping[str, Peer]) -> dict[str, View]:
         rosters = [roster.digest for roster in self._node.directory.rosters.values()]
         if (state := (self._collection.revision, rosters, list(peers))) != self._viewed[0]:
-            self._viewed = state, {member: self._views.of(member) for member in peers}
+            self._viewed = state, self._views.of_all()
         return self._viewed[1]
 
     def set_next_date(self, plan: Plan, problem: str | None) -> None:

@@ -60,8 +60,8 @@ class PersonalAgent:
     def learn(self) -> None:
         """Bring every classifier up to date now, rather than when it is next needed."""
         self.models.own()
-        for member, peer in self.node.directory.peers().items():
-            if peer.card.kind == "personal" and (view := self.views.of(member)).folders:
+        for view in self.views.of_all().values():
+            if view.folders:
                 self.models.of(view)
 
     def announce(self) -> None:
@@ -76,10 +76,11 @@ class PersonalAgent:
         if state != self._announced and self.collection.revision:
             with self.node.database.transaction():
                 self.store.keep_members(peers)
-                for member, peer in peers.items():
-                    if self.answering.notify(peer):
+                views = self.views.of_all()
+                for member, view in views.items():
+                    if self.answering.notify(peers[member], view):
                         self.agenda.hasten(member)  # what it may now read, it may now be asked about
-                self.models.keep_only(map(self.views.of, peers))
+                self.models.keep_only(views.values())
         self._announced = state
 
     async def sync(self, *, at_once: bool = True) -> dict[str, str | None]:
@@ -131,6 +132,12 @@ class PersonalAgent:
             for look in await think(await run(self.sources.look)):
                 await run(self.sources.take, look)
 
+        async def learn_views() -> None:
+            if self.models.is_behind:
+                await think(self.models.learn_put_off)
+
+        self.models.in_background = True
+        tasks.every("views", TICK_SECONDS, learn_views)
         tasks.every("pages by post", POST_SECONDS, self.posting.send_changes)
         tasks.every("sources", WATCH_SECONDS, follow_sources)
         tasks.every("agenda", TICK_SECONDS, follow_agenda)

@@ -1,10 +1,11 @@
 """Answering other members, each from its own view, and telling them when that view changes."""
 
 from collections import Counter
+from itertools import islice
 
 import msgspec
 
-from p2pagent.folders.community import SIMILAR_CASE
+from p2pagent.folders.community import SIMILAR_CASE, least_affinity
 from p2pagent.folders.correlation import Correlation, correlations
 from p2pagent.folders.document import Document, name_document, path_text
 from p2pagent.folders.summaries import jaccard
@@ -45,16 +46,15 @@ class Answering:
         node.handle(m.Fetch, self._send_pages)
         node.handle(m.AddLink, self._add_link)
 
-    def notify(self, peer: Peer) -> bool:
+    def notify(self, peer: Peer, view: View) -> bool:
         """Post a notice if a member's view has changed in a way that concerns it. True if it has new folders."""
-        view, follower = self._views.of(peer.id), self._follower(peer.id)
+        follower, folders = self._follower(peer.id), view.offered
         state = m.digest([page.digest for page in follower.pages(view)])
-        folders = tuple(folder.name_digest for folder in view.folders.values() if folder.pages)
         if (state, folders) == (follower.state, follower.folders):
             return False
         new_folders = not set(folders) <= set(follower.folders)
         news = _TOLD_OF_FOLDERS if new_folders else _TOLD_OF_CHANGE if state != follower.state else _SILENT
-        if news > follower.told and peer.card.kind == "personal":
+        if news > follower.told:
             self._node.post(peer, m.Changed(new_folders))
         follower.state, follower.folders, follower.told = state, folders, max(news, follower.told)
         self._store.save_follower(peer.id, encode(follower))
@@ -63,33 +63,37 @@ class Answering:
     def _match_folders(self, peer: Peer, request: m.AskFolders) -> m.Answers:
         view = self._views.of(peer.id)
         follower = self._follower(peer.id)
-        follower.told = min(follower.told, _TOLD_OF_CHANGE if follower.want or follower.everything else _SILENT)
-        self._store.save_follower(peer.id, encode(follower))
+        if follower.told > (most := _TOLD_OF_CHANGE if follower.want or follower.everything else _SILENT):
+            follower.told = most
+            self._store.save_follower(peer.id, encode(follower))
         if not view.folders:
             return m.Answers((m.Answer(),) * len(request.questions))
+        if (correlated := self._correlated(peer, view, request)) is None:
+            return m.Answers((), later=True)
         answers = []
-        for question, found in zip(request.questions, self._correlated(peer, view, request), strict=True):
+        for question, found in zip(request.questions, correlated, strict=True):
             matches = []
             for folder, degree, fit in found[: m.MOST_MATCHES]:
                 matches.append(m.Match(view.folders[folder].path, round(degree, 3), min(1.0, round(fit, 3))))
-                self._store.refer(folder, peer.id)  # whoever asks about the like of a folder is worth asking back
+                if degree * fit >= least_affinity(self._store.affinities(folder).values()):
+                    self._store.refer(folder, peer.id)  # whoever asks about the like of a folder is worth asking back
             referrals = _referrals(view, question, [each.folder for each in found[:1]])
-            others = [
-                each for each in referrals if each != peer.id and self._node.directory.share_a_group(each, peer.id)
-            ]
-            answers.append(m.Answer(tuple(matches), tuple(others[: m.MOST_REFERRALS])))
+            others = (x for x in referrals if x != peer.id and self._node.directory.share_a_group(x, peer.id))
+            answers.append(m.Answer(tuple(matches), tuple(islice(others, m.MOST_REFERRALS))))
         for path in dict.fromkeys(match.path for answer in answers for match in answer.matches):
             self._store.note_sent(peer.id, "name", path, self._node.world.clock(), ())
         return m.Answers(tuple(answers))
 
-    def _correlated(self, peer: Peer, view: View, request: m.AskFolders) -> list[list[Correlation]]:
+    def _correlated(self, peer: Peer, view: View, request: m.AskFolders) -> list[list[Correlation]] | None:
         """A member who repeats its last questions costs no more classifying, until the view changes."""
         key = m.digest([view.name, view.revision, request])
         if (last := self._last_correlated.get(peer.id)) and last[0] == key:
             return last[1]
+        if (model := self._models.ready(view)) is None:
+            return None
         # An empty folder is asked about by its name.
         asked: list[tuple[Document, ...]] = [q.documents or (name_document(q.path),) for q in request.questions]
-        placements = iter(self._models.of(view).sort([document for each in asked for document in each]))
+        placements = iter(model.sort([document for each in asked for document in each]))
         found = [correlations([next(placements) for _ in each], self._settings.least_correlation) for each in asked]
         self._last_correlated[peer.id] = key, found
         return found

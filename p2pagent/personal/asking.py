@@ -1,9 +1,11 @@
 """The conversation with one member: folders first, then documents."""
 
+import asyncio
 from collections.abc import Sequence, Set
 
 from p2pagent.documents.urls import web_address
 from p2pagent.errors import UserError
+from p2pagent.folders.community import least_affinity
 from p2pagent.folders.document import Document, FolderPath, path_text
 from p2pagent.formats.bookmarks.tree import folder_path
 from p2pagent.network.messages import AskRelated, Related
@@ -18,6 +20,8 @@ from p2pagent.personal.wording import named
 from p2pagent.settings.personal import Personal
 from p2pagent.storage.personal.exchange import Correlated, ExchangeStore
 
+LATER_SECONDS = 2  # before asking again a member that is still learning its folders
+_MOST_ASKINGS = 60  # which lets it learn some 200,000 links
 _MOST_FETCHES = 2 * QUOTA_BYTES // m.MESSAGE_BUDGET  # in one contact; a member that always has more is given up on
 
 
@@ -30,7 +34,10 @@ class Asking:
         """Carry out a plan and set the next date. Gives what went wrong, if anything did."""
         problem = None
         try:
-            await (self._ask_library(plan) if plan.peer.card.kind == "library" else self._ask_person(plan))
+            if is_library := plan.peer.card.kind == "library":
+                await self._ask_library(plan)
+            if not is_library or plan.peer.id in await self._node.world.run(self._store.keeping_folders):
+                await self._ask_person(plan)
         except PeerError as error:
             problem = str(error)
             if isinstance(error, Refused) and error.reason == Reason.DENIED:  # it has stopped sharing with us
@@ -41,10 +48,17 @@ class Asking:
     async def _ask_person(self, plan: Plan) -> None:
         peer, run, waiting = plan.peer, self._node.world.run, plan.folders
         wanted: set[FolderPath] = set()
+        put_off = 0
         while waiting:
             folders, questions, waiting = await run(self._next_questions, peer.id, waiting)
             if questions:
                 reply = await self._node.ask(peer, m.AskFolders(questions), m.Answers)
+                if reply.later:
+                    if (put_off := put_off + 1) == _MOST_ASKINGS:
+                        raise Unreachable("it is still learning its folders")
+                    waiting = folders + waiting
+                    await asyncio.sleep(LATER_SECONDS)
+                    continue
                 if len(reply.answers) != len(questions):
                     raise Unreachable("its reply makes no sense")
                 await run(self._note_answers, peer.id, folders, reply.answers)
@@ -56,10 +70,10 @@ class Asking:
         """The matching folders of which there is no copy yet."""
         if not any(answer.matches for answer in answers.values()):
             return set()
-        held = {each.page.path for each in self._mirror.pages(plan.peer.id)}
+        held = {each.page.path for each in self._mirror.folders(plan.peer.id)}
         new = {folder: {match.path for match in answer.matches} - held for folder, answer in answers.items()}
         if plan.selective and any(new.values()):
-            followed = self._agenda.routing.followed()
+            followed = self._agenda.routing.followed({folder for folder, paths in new.items() if paths})
             new = {folder: paths for folder, paths in new.items() if plan.peer.id in followed.get(folder, ())}
         return set().union(*new.values())
 
@@ -80,6 +94,9 @@ class Asking:
                 entries = [Correlated(folder, member, True, x.path, x.correlation, x.fit) for x in answer.matches]
                 self._store.save_answer(folder, member, entries)
                 self._agenda.routing.note_answer(folder, member)
+                affinity = max((entry.degree * entry.fit for entry in entries), default=0)
+                if not answer.referrals or affinity < least_affinity(self._store.affinities(folder).values()):
+                    continue  # those who helped it with another subject
                 for referred in answer.referrals:
                     if self._node.directory.peer(referred):
                         self._store.refer(folder, referred)
@@ -88,7 +105,7 @@ class Asking:
         """Bring the copy of a member's folders up to date: those held, and `paths` or everything."""
         run = self._node.world.run
         for _ in range(_MOST_FETCHES):
-            held = await run(self._mirror.pages, peer.id)
+            held = await run(self._mirror.folders, peer.id)
             paths = {*paths, *(each.page.path for each in held)}
             if not (paths or everything):
                 return

@@ -8,15 +8,15 @@ from collections.abc import Iterable
 from p2pagent.folders.community import Case, Record
 from p2pagent.folders.summaries import summary
 from p2pagent.personal.collection import Collection
-from p2pagent.storage.personal.exchange import Correlated, ExchangeStore
+from p2pagent.storage.personal.exchange import Correlated
 from p2pagent.storage.personal.rows import Link
 
 RECENT_VERDICTS = 50  # for each folder; older ones are let go, so that trust follows a change of interest
 
 
-def judged_cases(collection: Collection) -> dict[int, Case]:
-    """With the owner's verdicts only."""
-    verdicts: dict[int, list[Link]] = {folder: [] for folder in collection.paths}
+def judged_cases(collection: Collection, folders: Iterable[int] | None = None) -> dict[int, Case]:
+    """With the owner's verdicts only. Of these folders, or of all."""
+    verdicts: dict[int, list[Link]] = {folder: [] for folder in (collection.paths if folders is None else folders)}
     for link in collection.links.values():
         if link.origin.offered_by and link.state != "void" and link.folder in verdicts:
             verdicts[link.folder].append(link)
@@ -32,16 +32,13 @@ def judged_cases(collection: Collection) -> dict[int, Case]:
     return cases
 
 
-def full_cases(collection: Collection, store: ExchangeStore, matrix: Iterable[Correlated]) -> dict[int, Case]:
-    """With correlations and leads too, but no summaries yet."""
+def full_cases(collection: Collection, matrix: Iterable[Correlated]) -> dict[int, Case]:
+    """With correlations too."""
     cases = judged_cases(collection)
     for entry in matrix:
         if entry.folder in cases:
             record = cases[entry.folder].records.setdefault(entry.member, Record())
             record.affinity = max(record.affinity, entry.degree * entry.fit)
-    for folder, member, asked in store.leads():
-        if folder in cases:
-            (cases[folder].asked if asked else cases[folder].referred).add(member)
     return cases
 
 

@@ -110,6 +110,7 @@ class Answer(Struct, frozen=True, omit_defaults=True):
 
 class Answers(Message, frozen=True, tag="folders"):
     answers: Annotated[tuple[Answer, ...], Meta(max_length=MOST_QUESTIONS)]
+    later: bool = False  # no answers yet, since it is learning its folders: ask again shortly
 
 
 class Fetch(Message, frozen=True, tag="fetch-pages"):

@@ -26,10 +26,15 @@ class Mirror:
 
     def pages(self, member: str | None = None) -> list[Held]:
         with self._database.transaction(write=False):
-            listed = self._store.page_digests()
-            self._decoded = {key: self._decoded[key] for _, key, _ in listed if key in self._decoded}
-            held = [Held(who, key, about, self._page(who, key)) for who, key, about in listed if member in (None, who)]
+            listed = self._store.page_digests(member)
+            if member is None:
+                self._decoded = {key: self._decoded[key] for _, key, _ in listed if key in self._decoded}
+            held = [Held(who, key, about, self._page(who, key)) for who, key, about in listed]
         return sorted(held, key=lambda each: (each.member, each.page.path, each.page.number))
+
+    def folders(self, member: str) -> list[Held]:
+        """Without what a library said of its readers."""
+        return [held for held in self.pages(member) if held.about is None]
 
     def _page(self, member: str, key: bytes) -> Page:
         if key not in self._decoded:
@@ -42,6 +47,8 @@ class Mirror:
             if not by_post:  # whatever is still in the post is older than this
                 self._store.end_subscription(member, outgoing=False)
             self._store.drop_pages(member, reply.gone)
+            for key in reply.gone:
+                self._decoded.pop(key, None)
             new = {page.digest: encode(page) for page in reply.pages}
             pages, size = self._store.usage(member)
             fits = pages + len(new) <= MOST_PAGES and size + sum(map(len, new.values())) <= QUOTA_BYTES
@@ -57,7 +64,6 @@ class Mirror:
 
     def replace_related(self, member: str, answers: Sequence[tuple[int, Page]]) -> None:
         with self._database.transaction():
-            self._store.end_subscription(member, outgoing=False)
-            self._store.drop_pages(member, [held.digest for held in self.pages(member)])
+            self._store.drop_pages(member, [held.digest for held in self.pages(member) if held.about is not None])
             for folder, page in answers:
                 self._store.add_page(member, digest((folder, page)), folder, encode(page))

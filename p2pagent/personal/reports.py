@@ -186,7 +186,7 @@ def colleagues(agent: PersonalAgent, folders: Iterable[int]) -> list[Colleague]:
     collection, settings, peers = agent.collection.current(), agent.settings, agent.node.directory.peers()
     matrix = sorted(agent.store.correlations(), key=lambda entry: entry.degree * entry.fit)
     best = {(entry.folder, entry.member): entry for entry in matrix}
-    cases, found = full_cases(collection, agent.store, matrix), []
+    cases, found = full_cases(collection, matrix), []
     for folder in filter(cases.__contains__, folders):
         case = cases[folder]
         chosen = community(case, (), peers.keys(), settings.community_size, settings.trust_smoothing)

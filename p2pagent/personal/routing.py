@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Set
 
-from p2pagent.folders.community import SIMILAR_CASE, SMALL_GROUP, Case, community, whom_to_ask
+from p2pagent.folders.community import SIMILAR_CASE, SMALL_GROUP, Case, Record, community, whom_to_ask, worth_following
 from p2pagent.folders.summaries import jaccard
 from p2pagent.peers.node import Node
-from p2pagent.personal.cases import full_cases, summarise
+from p2pagent.personal.cases import judged_cases, summarise
 from p2pagent.personal.collection import Collection
 from p2pagent.settings.personal import Personal
 from p2pagent.settings.section import DAY
@@ -13,6 +13,7 @@ from p2pagent.storage.personal.exchange import ExchangeStore
 from p2pagent.storage.personal.subjects import SubjectStore
 
 FOLLOWED_PER_PLACE = 2  # in a large group a folder follows its community, and as many runners-up
+SAME_QUESTION = 0.5  # the overlap of two summaries from which an answer to one still stands for the other
 ASK_AGAIN_SECONDS = DAY  # for fresh referrals; changes to what is followed come by notice
 
 
@@ -34,7 +35,10 @@ class Routing:
         if settings.ask == "everyone":
             return readers
         self._notice_new_subjects(readers.keys())
-        cases = {folder: case for folder, case in self._cases().items() if folder in readers}
+        cases = self._cases(readers.keys())
+        for folder, member, asked in self._store.leads():
+            if folder in cases:
+                (cases[folder].asked if asked else cases[folder].referred).add(member)
         for folder, case in cases.items():
             case.summary = self._summary(folder)
             if not case.asked:
@@ -56,26 +60,29 @@ class Routing:
     def is_selective(self, members: int) -> bool:
         return self._settings.ask == "community" and members > SMALL_GROUP
 
-    def followed(self) -> dict[int, list[str]]:
+    def followed(self, folders: Set[int] | None = None) -> dict[int, list[str]]:
         """In a large group: the members whose matching folders each folder keeps a copy of."""
-        return self._best(FOLLOWED_PER_PLACE * self._settings.community_size)
+        size, smoothing = FOLLOWED_PER_PLACE * self._settings.community_size, self._settings.trust_smoothing
+        return {folder: worth_following(case, size, smoothing) for folder, case in self._cases(folders).items()}
 
     def communities(self) -> dict[int, list[str]]:
-        return self._best(self._settings.community_size)
+        size, smoothing = self._settings.community_size, self._settings.trust_smoothing
+        cases = ((folder, case) for folder, case in self._cases().items() if case.records)
+        return {folder: community(case, (), case.records.keys(), size, smoothing) for folder, case in cases}
 
-    def _best(self, size: int) -> dict[int, list[str]]:
-        smoothing, cases = self._settings.trust_smoothing, self._cases()
-        return {
-            f: community(case, (), case.records.keys(), size, smoothing) for f, case in cases.items() if case.records
-        }
-
-    def _cases(self) -> dict[int, Case]:
-        answered = [entry for entry in self._store.correlations() if entry.answered]
-        return full_cases(self._collection.current(), self._store, answered)
+    def _cases(self, folders: Set[int] | None = None) -> dict[int, Case]:
+        """With verdicts and answers. Of these folders, or of all."""
+        collection = self._collection.current()
+        cases = judged_cases(collection, [each for each in collection.paths if folders is None or each in folders])
+        for folder, case in cases.items():
+            for member, affinity in self._store.affinities(folder).items():
+                case.records.setdefault(member, Record()).affinity = affinity
+        return cases
 
     def _is_current(self, folder: int, member: str) -> bool:
-        summary, time = self._answered.get((folder, member), (None, 0))
-        return summary == self._summary(folder) and self._node.world.clock() < time + ASK_AGAIN_SECONDS
+        summary, time = self._answered.get((folder, member), (frozenset(), 0))
+        is_same = summary == self._summary(folder) or jaccard(summary, self._summary(folder)) >= SAME_QUESTION
+        return is_same and self._node.world.clock() < time + ASK_AGAIN_SECONDS
 
     def _summary(self, folder: int) -> frozenset[str]:
         collection = self._collection.current()

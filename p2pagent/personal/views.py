@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from p2pagent.folders.access import Grant, Position, Standing, permits, standing
+from p2pagent.folders.access import Audience, Grant, Position, Standing, permits, standing
 from p2pagent.folders.document import FolderPath, unused_path
 from p2pagent.folders.summaries import summary
+from p2pagent.network.roster import Roster
 from p2pagent.peers.directory import Directory
 from p2pagent.personal.collection import Collection
 from p2pagent.personal.messages import PAGE_SIZE, Page, Question, Shared, can_travel, digest
@@ -64,6 +65,11 @@ class View:
         return [page for f in self.folders.values() if everything or f.name_digest in wanted for page in f.pages]
 
     @cached_property
+    def offered(self) -> tuple[bytes, ...]:
+        """The digests of the paths of the folders that can be fetched."""
+        return tuple(folder.name_digest for folder in self.folders.values() if folder.pages)
+
+    @cached_property
     def topics(self) -> frozenset[int]:
         """The folders to ask this member about: all but those that, as it sees them, only hold other folders."""
         parents = {(), *(folder.path[:-1] for folder in self.folders.values())}
@@ -78,19 +84,41 @@ class Views:
         self._made: dict[str, View] = {}
 
     def standing(self, member: str) -> Standing:
-        rosters = [roster for roster in self._directory.rosters.values() if member in roster.members]
-        if not rosters or self._directory.peer(member) is None:
+        if self._directory.peer(member) is None:
             return {}
-        return standing(member, [Position(r.group, r.members[member].roles, r.role_parents) for r in rosters])
+        return standing(member, _positions(member, self._directory.rosters.values()))
 
     def of(self, member: str) -> View:
-        collection, place = self._collection.current(), self.standing(member)
-        ruled = {rule.grant.audience for rule in collection.rules.values() if rule.kept} & place.keys()
+        return self._seen_from(self.standing(member), self._collection.current())
+
+    def of_all(self) -> dict[str, View]:
+        """For each peer. Those with the same roles and no rule of their own are worked out once."""
+        collection, rosters = self._collection.current(), self._directory.rosters.values()
+        singled_out = {audience.name for audience in _ruled(collection) if audience.kind == "member"}
+        alike: dict[object, View] = {}
+        views = {}
+        for member in self._directory.peers():
+            roles = tuple(r.members[member].roles if member in r.members else None for r in rosters)
+            if (kind := member if member in singled_out else roles) not in alike:
+                alike[kind] = self._seen_from(standing(member, _positions(member, rosters)), collection)
+            views[member] = alike[kind]
+        return views
+
+    def _seen_from(self, place: Standing, collection: Collection) -> View:
+        ruled = _ruled(collection) & place.keys()
         name = digest(sorted((audience, sorted(place[audience] & ruled)) for audience in ruled)).hex()
         before = self._made.get(name)
         if before is None or before.revision != collection.revision:
             self._made[name] = _view(name, collection, place, before)
         return self._made[name]
+
+
+def _positions(member: str, rosters: Iterable[Roster]) -> list[Position]:
+    return [Position(r.group, r.members[member].roles, r.role_parents) for r in rosters if member in r.members]
+
+
+def _ruled(collection: Collection) -> set[Audience]:
+    return {rule.grant.audience for rule in collection.rules.values() if rule.kept}
 
 
 def _view(name: str, collection: Collection, member: Standing, before: View | None) -> View:

@@ -2,7 +2,16 @@ from random import Random
 
 import pytest
 
-from p2pagent.folders.community import NEUTRAL_TRUST, SMALL_GROUP, Case, Record, community, trust, whom_to_ask
+from p2pagent.folders.community import (
+    NEUTRAL_TRUST,
+    SMALL_GROUP,
+    Case,
+    Record,
+    community,
+    trust,
+    whom_to_ask,
+    worth_following,
+)
 from p2pagent.folders.correlation import correlations
 from p2pagent.folders.document import Document
 from p2pagent.folders.summaries import summary
@@ -19,6 +28,12 @@ def test_unsmoothed_trust_is_precision_times_recall():
 def test_five_good_members_all_rank_above_a_stranger():
     case = Case(BEES, {name: Record(accepted=4, judged=4) for name in "abcde"}, accepted=20)
     assert trust(case, "a", 0) < NEUTRAL_TRUST < trust(case, "a", 2)
+
+
+def test_faint_matches_are_not_followed_and_one_boast_shuts_no_one_out():
+    affinities = {"boaster": 1.0, "a": 0.3, "b": 0.28, "c": 0.2, "faint": 0.1}
+    records = {name: Record(affinity) for name, affinity in affinities.items()} | {"proven": Record(0.05, 1, 2)}
+    assert set(worth_following(Case(BEES, records), 10, 2)) == {"boaster", "a", "b", "c", "proven"}
 
 
 def test_a_community_is_the_trusted_and_correlated():

@@ -5,8 +5,8 @@ import pytest
 from p2pagent import Library, UserError
 from p2pagent.network.messages import AskRelated, Related, RelatedDocument
 from p2pagent.peers.tasks import Tasks
-from p2pagent.personal import messages, mirror
-from tests.personal.lab import title, url
+from p2pagent.personal import messages, mirror, models
+from tests.personal.lab import Person, title, url
 
 
 def serving(lab, seconds, people=None):
@@ -224,6 +224,47 @@ def test_a_library_is_asked_about_shared_folders_only(lab):
     (suggestion,) = ann.suggestions()
     assert (suggestion.folder, suggestion.url, suggestion.sources[0].member) == (("Bees",), found[0].url, "archive")
     assert "readers" in suggestion.reason
+
+
+def test_a_library_that_shares_bookmarks_is_asked_about_them_too(lab):
+    ann, keeper, founder = lab.people[0], Person(lab, "archive"), lab.people[0].membership
+    invitation = founder.groups.invite(founder.node.directory.find_group(None).group, 60)
+    groups = keeper.membership.groups
+    keeper.converse(groups.join(invitation, groups.card("library", "archive")))
+    related = RelatedDocument("https://archive.example/9", "Wintering colonies")
+    keeper.agent.node.handle(AskRelated, lambda *_: Related((related,)))
+    ann.share("Bees"), ann.sync()
+    assert "archive" not in dict(lab.messages("ann", "ask-folders"))
+    keeper.keep("Hives", "bees", [8, 9])
+    keeper.share("/"), keeper.sync()
+    for _ in range(2):  # neither kind of answer displaces the other
+        ann.sync()
+        assert set(ann.suggested()) == {related.url, url("bees", 8), url("bees", 9)}
+    assert url("bees", 0) in keeper.suggested()
+    keeper.share("/", allow=False), ann.sync()
+    assert ann.suggested() == [related.url]
+
+
+def test_a_large_view_is_learned_in_the_background_and_asked_again(lab, monkeypatch):
+    monkeypatch.setattr(models, "QUICKLY_LEARNED", 3)
+    ann, bob, _ = lab.people
+    ann.share("Bees"), bob.share("/"), ann.sync()
+    bob.share(url=url("bees", 3), allow=False)
+    ann.keep("Bees/Stars", "stars", [0, 1])
+    lab.opened.clear()
+    serving(lab, 15)
+    replies = [reply for to, reply in lab.messages("bob", "folders") if to == "ann"]
+    assert replies[0] == {"type": "folders", "answers": [], "later": True}
+    assert any(answer.get("matches") for answer in replies[-1]["answers"])
+    assert url("stars", 4) in ann.suggested()
+    assert url("bees", 3) not in ann.suggested()
+
+
+def test_a_document_is_not_offered_again_where_it_fits_far_worse(lab):
+    ann, bob, _ = lab.people
+    ann.add(url("bees", 6), "Sky", title("bees", 6))  # misfiled, which ties Sky to Bob's bees
+    bob.share("/"), ann.sync()
+    assert [each.folder for each in ann.suggestions() if each.url == url("bees", 3)] == [("Bees",)]
 
 
 def test_a_real_library_suggests_what_its_readers_associate(lab, tmp_path):

@@ -40,9 +40,12 @@ class ExchangeStore:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def page_digests(self) -> list[tuple[str, bytes, int | None]]:
+    def page_digests(self, member: str | None = None) -> list[tuple[str, bytes, int | None]]:
         """Each page's member, digest, and the local folder that it is about."""
-        return self._db.rows("SELECT member, digest, about FROM bookmark_pages ORDER BY member, digest")
+        where, given = ("", ()) if member is None else ("WHERE member = ?", (member,))
+        return self._db.rows(
+            f"SELECT member, digest, about FROM bookmark_pages {where} ORDER BY member, digest", *given
+        )
 
     def page(self, member: str, digest: bytes) -> bytes:
         return bytes(self._db.value("SELECT page FROM bookmark_pages WHERE member = ? AND digest = ?", member, digest))
@@ -64,6 +67,13 @@ class ExchangeStore:
     def correlations(self) -> list[Correlated]:
         rows = self._db.rows("SELECT * FROM bookmark_correlations")
         return [Correlated(row[0], row[1], bool(row[2]), _path(row[3]), *row[4:]) for row in rows]
+
+    def affinities(self, folder: int) -> dict[str, float]:
+        """For each member who has answered that a folder matches: the best correlation times its fit."""
+        sql = (
+            "SELECT member, max(degree * fit) FROM bookmark_correlations WHERE folder = ? AND answered GROUP BY member"
+        )
+        return dict(self._db.rows(sql, folder))
 
     def save_answer(self, folder: int, member: str, entries: Sequence[Correlated]) -> None:
         sql = "DELETE FROM bookmark_correlations WHERE folder = ? AND member = ? AND answered"
@@ -103,6 +113,17 @@ class ExchangeStore:
 
     def appoint(self, member: str, appointment: Appointment) -> None:
         self._db.execute("INSERT OR REPLACE INTO bookmark_agenda VALUES (?, ?, ?)", member, *appointment)
+
+    def appoint_all(self, members: Iterable[str], appointment: Appointment) -> None:
+        sql = "INSERT OR REPLACE INTO bookmark_agenda SELECT value, ?, ? FROM json_each(?)"
+        self._db.execute(sql, *appointment, as_json(list(members)))
+
+    def keeping_folders(self) -> list[str]:
+        """The libraries that have given notice of folders of their own."""
+        return str(self._db.fact("libraries_with_folders", "")).split()
+
+    def note_keeps_folders(self, library: str) -> None:
+        self._db.set_fact("libraries_with_folders", " ".join(sorted({library, *self.keeping_folders()})))
 
     def follower(self, member: str) -> bytes | None:
         return next(iter(self._db.column("SELECT follower FROM bookmark_followers WHERE member = ?", member)), None)
