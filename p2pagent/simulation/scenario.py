@@ -57,6 +57,9 @@ class Folders(Struct, frozen=True):
     panel: Annotated[
         int, Meta(ge=1, description="In `folders`: the owners who are measured, and who ask everyone in the rival run.")
     ] = 10_000
+    skip_unseen: Annotated[
+        bool, Meta(description="In the rival run: count, but do not send, questions whose answers no one would see.")
+    ] = True
     changed: Annotated[float, _share("In `bookmarks`: the most of a collection that is deleted or moved.", 0.9)] = 0.35
 
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from p2pagent.folders import community
+from p2pagent.folders import community, probis, ranking
 from p2pagent.personal import routing
 from p2pagent.simulation.loop import run_virtually
 from tests.personal.lab import TOPICS, title, url
@@ -51,7 +51,15 @@ def test_the_papers_ratios_are_passed(simulate):
     ratios = simulate("bookmarks --seeds 1 --peers 4 --set topics=8")["ratios"]
     assert ratios["learning"] > 0.933
     assert ratios["generalisation"] > 0.862
-    assert ratios["recommended"] > 0.8
+    assert ratios["recovered"] > 0.8
+
+
+def test_the_papers_ratios_count_mistakes(simulate, monkeypatch):
+    monkeypatch.setattr(ranking, "RIVAL_SHARE", 0)  # a bookmark is offered wherever it fits at all
+    monkeypatch.setattr(probis, "RIDGE", 1000)  # only the prototypes vote, so a moved bookmark is outvoted
+    ratios = simulate("bookmarks --seeds 1 --peers 3 --set topics=4 --set links_per_topic=30 --set changed=0.9")
+    assert ratios["ratios"]["generalisation"] < 0.862
+    assert ratios["ratios"]["learning"] < 0.99
 
 
 def test_the_papers_protocol_runs_on_your_own_folders(simulate, collections):
@@ -68,8 +76,16 @@ def test_communities_find_as_much_for_fewer_messages(simulate, monkeypatch):
     figures = simulate(f"folders --peers 12 --rounds 20 --jobs 1 {sizes}")
     assert figures["community / everyone"]["accepted"] >= 0.9
     assert figures["community / everyone"]["messages"] < 0.5
-    assert figures["newcomer"]["links found"] > 0.8
-    assert figures["changed interest"]["links found"] > 0.5
+    assert figures["after changes, community"]["newcomer's links found"] > 0.8
+    assert figures["after changes, community"]["new interest's links found"] > 0.5
+
+
+@pytest.mark.slow
+def test_skipping_unseen_rounds_does_not_flatter_communities(simulate):
+    words = "folders --peers 8 --rounds 8 --jobs 1 --set topics=4 --set folders_per_owner=1 --set attention=0.4"
+    skipped, sent = (simulate(words, "--set", f"skip_unseen={each}")["everyone"] for each in ("true", "false"))
+    assert skipped["accepted"] == pytest.approx(sent["accepted"], abs=1)
+    assert 0.8 * sent["messages"] < skipped["messages"] <= sent["messages"]
 
 
 @pytest.mark.slow

@@ -1,4 +1,8 @@
-"""Library agents in one process, on a clock and a network that the test controls."""
+"""Library agents in one process, on a clock and a network that the test controls.
+
+Here a test sets the time, and a call succeeds or fails at once, on any event loop. For delays, timeouts and
+background tasks there is `p2pagent.simulation.network`, which needs the virtual loop.
+"""
 
 import asyncio
 from random import Random

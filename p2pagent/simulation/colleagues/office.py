@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 
 from p2pagent.folders.access import Grant
 from p2pagent.folders.document import FolderPath
@@ -50,8 +50,8 @@ class Office:
         await self.society.admit(name, self._settings)
         self._move_in(name)
 
-    async def round(self, number: int, step: Callable[[float], None]) -> None:
-        """Each agent announces its changes, and then contacts those due on its agenda."""
+    async def round(self, number: int, step: Callable[[float], None], resting: Set[str] = frozenset()) -> None:
+        """Each agent announces its changes and then, unless it is resting, contacts those due on its agenda."""
         async with self.society.round(number):
             present = self.society.present()
             for name in present:
@@ -59,7 +59,7 @@ class Office:
                 await self.agents[name].membership.flush()
             for start in range(0, len(present), _SYNCING_AT_ONCE):
                 names = present[start : start + _SYNCING_AT_ONCE]
-                await asyncio.gather(*(self.agents[name].sync(at_once=False) for name in names))
+                await asyncio.gather(*(self.agents[name].sync(at_once=False) for name in names if name not in resting))
                 step(len(names) / len(present))
 
     def suggestions(self, name: str) -> dict[int, list[Ranked]]:

@@ -34,26 +34,28 @@ async def run(scenario: Scenario, progress: Progress) -> Result:
 
 
 def _generalisation(office: Office, original: list[Entry]) -> dict[str, float]:
-    """A bookmark that is offered in several folders counts where it scores best, which is where accepting puts it."""
-    home, recommended, right, deleted, by_classifier = {e.document.key: e for e in original}, 0, 0, 0, 0
+    """Every suggestion shown is a recommendation, so a bookmark that is offered in two folders is once wrong."""
+    home = {entry.document.key: entry for entry in original}
+    shown = right = deleted = by_classifier = 0
     for name, owner in office.owners.items():
         paths = office.agents[name].collection.paths
-        offers = [(o.score, o.document.key, paths[f]) for f, own in office.suggestions(name).items() for o in own]
-        best = {key: path for _, key, path in sorted(offers)}
-        recommended += len(best)
-        right += sum(home[key].folder == path for key, path in best.items())
+        offers = [(o.document.key, paths[f]) for f, own in office.suggestions(name).items() for o in own]
+        shown += len(offers)
+        right += sum(home[key].folder == path for key, path in offers)
         deleted += len(owner.wanted)
         by_classifier += sum(_filed(office, name, home[key].document) == home[key].folder for key in owner.wanted)
     return {
-        "generalisation": ratio(right, recommended),
-        "recommended": ratio(recommended, deleted),
+        "generalisation": ratio(right, shown),
+        "recovered": ratio(right, deleted),
         "classifier alone": ratio(by_classifier, deleted),
     }
 
 
 def _filed(office: Office, name: str, document: Document) -> FolderPath | None:
+    """By what was learned: merely looking up the address would be right every time."""
     agent = office.agents[name]
-    return next((agent.collection.paths[folder] for folder, _ in agent.models.own().classify(document)), None)
+    folders = agent.models.own().classify(document, recognise=False)
+    return agent.collection.paths[folders[0][0]] if folders else None
 
 
 def _changed(original: list[Entry], most: float, random: Random) -> Owner:

@@ -1,6 +1,6 @@
 """The experiment `folders`: asking communities against asking everyone, while owners accept and reject."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
@@ -11,7 +11,7 @@ from p2pagent.formats.bookmarks.tree import Entry, Tree
 from p2pagent.progress import Progress
 from p2pagent.simulation.colleagues.collections import Topics, owners_of
 from p2pagent.simulation.colleagues.office import Office
-from p2pagent.simulation.results import Curves, Result, Steps, ratio
+from p2pagent.simulation.results import Curves, Figures, Result, Steps, ratio
 from p2pagent.simulation.scenario import Scenario
 
 ARMS = ("community", "everyone")
@@ -37,7 +37,8 @@ def joined(results: Sequence[Result]) -> Result:
     ours, theirs = results
     community, everyone = ours.figures["community"], theirs.figures["everyone"]
     ratios = {name: ratio(community[name], everyone[name]) for name in community}
-    ours.figures = {"community": community, "everyone": everyone, "community / everyone": ratios} | ours.figures
+    compared = {"community": community, "everyone": everyone, "community / everyone": ratios}
+    ours.figures = compared | ours.figures | theirs.figures
     ours.curves = [Curves(a.title, a.lines | b.lines) for a, b in zip(ours.curves, theirs.curves, strict=True)]
     return ours
 
@@ -48,16 +49,24 @@ async def run(scenario: Scenario, progress: Progress) -> Result:
     owners, topics = owners_of(scenario, random)
     panel, ask = list(owners)[: scenario.folders.panel], settings.personal.ask
     office = Office(owners, parts(scenario)[0], dict.fromkeys(panel, settings))
-    events, history = _Events(), []
+    events, history, unsent = _Events(), [], 0
     for number in range(1, scenario.rounds + 1):
         if topics and number == scenario.rounds // 3 + 2:
             events = await _stir(office, topics, scenario, random)
-        await office.round(number, steps)
-        for name in office.agents:
-            if random.random() < scenario.folders.attention and name not in office.network.away:
+        looking = [name for name in office.agents if random.random() < scenario.folders.attention]
+        # Whoever asks everyone learns all there is in one round, so only the round of a look bears on what is accepted.
+        resting = set(panel) - set(looking) if ask == "everyone" and scenario.folders.skip_unseen else set()
+        await office.round(number, steps, resting)
+        unsent += len(resting - office.network.away) * (len(office.society.present()) - 1)
+        for name in looking:
+            if name not in office.network.away:
                 office.look(name)
-        history.append(_counts(office, set(panel)))
-    result = Result({ask: history[-1]} | (_followed(office, events) if events.awaiting else {}))
+        history.append(_counts(office, set(panel), unsent))
+    result = Result({ask: history[-1]})
+    if ask == "community" and len(panel) < len(owners):
+        result.figures["community, all owners"] = _counts(office, owners.keys(), 0)
+    if events.awaiting:
+        result.figures |= _followed(office, events, owners if ask == "community" else panel, ask)
     result.curves = [
         Curves(f"{name.capitalize()} so far", {ask: [each[name] for each in history]})
         for name in ("accepted", "messages")
@@ -67,12 +76,14 @@ async def run(scenario: Scenario, progress: Progress) -> Result:
     return result
 
 
-def _counts(office: Office, panel: set[str]) -> dict[str, float]:
+def _counts(office: Office, names: Collection[str], unsent: int) -> dict[str, float]:
     """A message is a request that an owner's agent makes, notices included, or the reply to one."""
+    requests = unsent + sum(count for (caller, _), count in office.network.calls.items() if caller in names)
     return {
-        "accepted": sum(office.accepted[name] for name in panel),
-        "rejected": sum(office.rejected[name] for name in panel),
-        "messages": 2 * sum(count for (caller, _), count in office.network.calls.items() if caller in panel),
+        "owners": len(names),
+        "accepted": sum(office.accepted[name] for name in names),
+        "rejected": sum(office.rejected[name] for name in names),
+        "messages": 2 * requests,
     }
 
 
@@ -108,19 +119,32 @@ def _change_interest(
     return path, wanted
 
 
-def _followed(office: Office, events: _Events) -> dict[str, dict[str, float]]:
-    def has(name: str, key: str) -> bool:
-        return any(link.kept for link in office.agents[name].collection.current().holders(key))
+def _followed(office: Office, events: _Events, names: Collection[str], ask: str) -> Figures:
+    """How many of the wanted links were accepted, and whether communities have come to hold the right members."""
 
-    awaited = [has(name, key) for name, keys in events.awaiting.items() for key in keys]
-    joined = [any(NEWCOMER in members for members in office.communities(name).values()) for name in events.awaiting]
-    wanted = [has(name, key) for name, (_, keys) in events.changed.items() for key in keys]
-    apt = [
-        office.owners[name].topics[path] in office.owners[member].topics.values()
-        for name, (path, _) in events.changed.items()
-        for member in office.communities(name).get(path, ())
-    ]
-    return {
-        "newcomer": {"links found": ratio(sum(awaited), len(awaited)), "in community": ratio(sum(joined), len(joined))},
-        "changed interest": {"links found": ratio(sum(wanted), len(wanted)), "in community": ratio(sum(apt), len(apt))},
+    def has(name: str, key: str) -> bool:
+        return bool(office.agents[name].collection.current().holders(key))
+
+    awaiting = {name: keys for name, keys in events.awaiting.items() if name in names}
+    changed = {name: change for name, change in events.changed.items() if name in names}
+    found = {
+        "newcomer's links found": [has(name, key) for name, keys in awaiting.items() for key in keys],
+        "new interest's links found": [has(name, key) for name, (_, keys) in changed.items() for key in keys],
     }
+    figures = {f"after changes, {ask}": _shares(found)}
+    if ask == "community":
+        communities = {name: office.communities(name) for name in awaiting | changed}
+        places = {
+            "hold the newcomer": [any(NEWCOMER in each for each in communities[name].values()) for name in awaiting],
+            "members with the new interest": [
+                office.owners[name].topics[path] in office.owners[member].topics.values()
+                for name, (path, _) in changed.items()
+                for member in communities[name].get(path, ())
+            ],
+        }
+        figures["communities concerned"] = _shares(places)
+    return figures
+
+
+def _shares(outcomes: dict[str, list[bool]]) -> dict[str, float]:
+    return {name: ratio(sum(each), len(each)) for name, each in outcomes.items()}
