@@ -7,7 +7,7 @@ from typing import Any
 
 from p2pagent.errors import UserError
 
-CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 10
 
 
 @contextmanager
@@ -18,12 +18,12 @@ def dask_client(scheduler: str) -> Iterator[Any]:
     except ImportError:
         raise UserError("--scheduler needs Dask: pip install 'p2pagent[dask]'.") from None
     try:
-        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise UserError(f"No Dask scheduler answers at {scheduler}.") from None
     with client:
         try:
-            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError:
             raise UserError(f"The Dask scheduler at {scheduler} has no workers.") from None
         yield client

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from p2pagent.errors import UserError
+from p2pagent.network.cluster import dask_client
 from p2pagent.progress import Progress
 from p2pagent.simulation.loop import run_virtually
 from p2pagent.simulation.results import Result
@@ -26,7 +27,6 @@ _MODULES: dict[Experiment, str] = {
     "suggestions": "colleagues.suggesting",
     "misbehaviour": "misbehaviour",
 }
-_CONNECT_SECONDS = 10
 _shares_done: Any = None  # in a local worker: an array, shared with the parent, with one element for each run
 
 
@@ -103,22 +103,9 @@ def _run_in_worker(at: int, scenario: Scenario) -> Result:
 
 
 def run_on_cluster(runs: Sequence[Scenario], scheduler: str, progress: Progress) -> list[Result]:
-    """The workers need p2pagent, and any input file at the same path."""
-    try:
-        distributed: Any = import_module("distributed")
-    except ImportError:
-        raise UserError("--scheduler needs Dask: pip install 'p2pagent[dask]'.") from None
-    try:
-        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
-        raise UserError(f"No Dask scheduler answers at {scheduler}.") from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-        except TimeoutError:
-            raise UserError(f"The Dask scheduler at {scheduler} has no workers.") from None
+    with dask_client(scheduler) as client:
         futures = client.map(run, runs, pure=False)
-        for done, future in enumerate(distributed.as_completed(futures, loop=client.loop), 1):
+        for done, future in enumerate(import_module("distributed").as_completed(futures, loop=client.loop), 1):
             future.result()
             progress(done, len(runs))
         return [future.result() for future in futures]

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from p2pagent import UserError
+from p2pagent.associations import structure
 from p2pagent.formats.catalog import Record
 from p2pagent.library.authority import Authorities
 from p2pagent.library.catalog import import_records
@@ -99,3 +100,11 @@ def test_export_keeps_the_floor_and_text_stays_text(library_of, tmp_path):
     assert (tmp_path / "visits.csv").read_text().startswith("reader,")
     with pytest.raises(UserError, match="end its name"):
         library.export(tmp_path / "out.txt")
+
+
+def test_documents_beyond_the_spectral_limit_join_their_neighbours(library_of, monkeypatch):
+    monkeypatch.setattr(structure, "_MOST_SPECTRAL", 12)
+    chains = [[f"{topic}-0", f"{topic}-far", f"{topic}-farther"] for topic in "xyz"]
+    cores = [[f"{topic}-{n}" for n in range(4)] for topic in "xyz"] * 3
+    clusters = library_of([*cores, *chains], min_readers=1, window=1, row_power=0).clusters(3)
+    assert sorted("".join(name[0] for name in cluster.documents) for cluster in clusters) == ["x" * 6, "y" * 6, "z" * 6]

@@ -70,3 +70,11 @@ def test_a_trail_continues_across_the_rotation_of_the_secret(network):
         agent.learn(Batch.of([Visit(reader, network.now, document)]))
     assert len(LedgerStore(agent.database).secrets("daily")) == 2
     assert sums_of(agent) == approx({("a", "b"): 1})
+
+
+def test_single_visits_share_the_ledgers_rows_and_are_still_recognised(network):
+    agent = network.add("a")
+    batches = [Batch.of([Visit(f"={n}", NOW - 9000 + 40 * (n * 7 % 30), "a")]) for n in range(30)]
+    assert [agent.learn(batch) for batch in batches] == [{"learned": 1}] * 30
+    assert agent.database.value("SELECT count(*) FROM ledger") == 1
+    assert [agent.learn(batch) for batch in batches] == [{"already_learned": 1}] * 30

@@ -4,16 +4,15 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 
-from p2pagent.simulation.demo.agents import free_port
 from p2pagent.simulation.libraries.federation import Federation
 from p2pagent.simulation.libraries.workload import workload_of
 from p2pagent.simulation.loading import load
 from p2pagent.simulation.loop import run_virtually
 from p2pagent.storage.handoffs import HandoffStore
+from tests.support.cluster import dask_cluster
 
 SMALL = "library --peers 3 --rounds 2 --set visits_per_peer=300 --set documents_per_peer=40"
 
@@ -116,16 +115,8 @@ def test_local_cores_and_a_dask_cluster_give_what_one_process_gives(simulate):
     assert every["mean"] > rare["mean"]
     assert every["margin"] > 0
     assert simulate(words, "--jobs", 2) == alone
-    port, local = free_port(), ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = ["worker", f"127.0.0.1:{port}", "--nthreads", "1", "--no-nanny"]
-    with ExitStack() as stack:
-        for each in (["scheduler", "--port", str(port)], worker, worker):
-            process = subprocess.Popen([sys.executable, "-m", "dask", *each, *local], stderr=subprocess.DEVNULL)
-            stack.callback(process.wait)
-            stack.callback(process.kill)
-        with pytest.importorskip("distributed").Client(f"127.0.0.1:{port}", timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-        assert simulate(words, "--scheduler", f"127.0.0.1:{port}") == alone
+    with dask_cluster() as scheduler:
+        assert simulate(words, "--scheduler", scheduler) == alone
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from p2pagent.storage.home import Home
 LARGE_HOME_BYTES = 16 << 20  # below this, starting a process costs more than the work
 
 
-async def run_command(home: Home, *words: str, niceness: int = 10) -> str:
+async def run_command(home: Home, *words: str, niceness: int = 5) -> str:
     """Returns the last line that it printed."""
     environment = os.environ | as_environment(home.settings) | {f"{PREFIX}HOME": str(home.path)}
     process = await asyncio.create_subprocess_exec(

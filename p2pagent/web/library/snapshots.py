@@ -1,6 +1,7 @@
 """When and where a serving agent makes its next snapshot."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -45,12 +46,14 @@ class Snapshots:
 
     async def renewed(self) -> Snapshot:
         async with self._one_at_a_time:
-            started = time.monotonic()
+            started, spent = time.monotonic(), _childrens_seconds()
             try:
                 is_large = await self._aside(self._database.size) >= LARGE_HOME_BYTES
                 self.latest = await (self._built_elsewhere() if is_large else self._aside(self._built_here))
             finally:
                 self._built, self._took = time.monotonic(), time.monotonic() - started
+                # On a busy machine, another process at low priority mostly waits, and that is no work to rest from.
+                self._took = min(self._took, _childrens_seconds() - spent or self._took)
             return self.latest
 
     async def _built_elsewhere(self) -> Snapshot:
@@ -80,6 +83,11 @@ class Snapshots:
 
     async def _aside(self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._thread.submit(work))
+
+
+def _childrens_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _may_show_too_much(snapshot: Snapshot, current: Version) -> bool:

@@ -1,0 +1,47 @@
+import pytest
+
+from p2pagent import Library
+from tests.support.logs import trails
+from tests.support.processes import eventually
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def large(agents, tmp_path):
+    """Its database is padded to a size at which lists are built by another process, and saved."""
+    agent = agents("large")
+    with Library(agent.home) as library:
+        library.agent.database.set_fact("padding", bytes(70 << 20))
+    (tmp_path / "first.log").write_text("".join(trails(range(4), "/a", "/b", "/c")))
+    (tmp_path / "later.log").write_text("".join(trails(range(4, 8), "/a", "/d")))
+    agent.run("learn", tmp_path / "first.log")
+    return agent
+
+
+def related(agent):
+    return {result["document"] for result in agent.get("/v1/related?document=/a")["results"]}
+
+
+def test_a_restart_serves_the_saved_lists_and_then_catches_up(large, tmp_path):
+    with Library(large.home) as library:
+        library.learn(tmp_path / "later.log")
+    assert related(large.start()) == {"/b", "/c"}
+    eventually(lambda: related(large) == {"/b", "/c", "/d"})
+    assert len(list(large.home.glob("lists-*"))) == 1
+
+
+def test_saved_lists_never_show_what_was_hidden_or_fell_under_the_floor(large):
+    large.run("catalog", "hide", "/b")
+    assert related(large.start()) == {"/c"}
+    large.stop()
+    with (large.home / "settings.toml").open("a") as settings:
+        settings.write("min_readers = 5\n")
+    assert related(large.start()) == set()
+
+
+def test_text_neighbours_are_found_beside_a_running_server(large, tmp_path):
+    large.start()
+    (tmp_path / "catalog.csv").write_text("document,title\n/a,Salt marsh tides\n/e,Marsh tides\n/f,Lutes\n/g,Kilns\n")
+    large.run("catalog", "import", tmp_path / "catalog.csv")
+    eventually(lambda: related(large) == {"/e"})
