@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
-from p2pagent.maps.arrays import Ints, on_one_thread, scaled, summed, unit
+from p2pagent.maps.arrays import Floats, Ints, on_one_thread, scaled, summed, unit
 from p2pagent.maps.labels import labels_of
 from p2pagent.maps.sketch import Sketch
 
@@ -25,8 +24,6 @@ def regions_of(sketch: Sketch) -> Regions:
     grid = sketch.grid
     if grid.size <= MOST_REGIONS:
         return Regions(np.arange(grid.size), sketch.labels)
-    from sklearn.cluster import AgglomerativeClustering  # slow to import, and only pictures need it
-
     vectors, count = unit(sketch.weights), min(MOST_REGIONS, round(1.7 * grid.size**0.5))
     strengths, axes = np.linalg.eigh((vectors @ vectors.T).toarray())
     # Smoothing gives an empty cell its neighbours' topic.
@@ -34,11 +31,25 @@ def regions_of(sketch: Sketch) -> Regions:
     points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
     cells = np.arange(grid.size).reshape(grid)
     sides = np.append(cells[1:], cells[:, 1:]), np.append(cells[:-1], cells[:, :-1])
-    neighbours = coo_array((np.ones(len(sides[0])), sides), shape=(grid.size, grid.size))
-    found = AgglomerativeClustering(count, connectivity=neighbours).fit_predict(points)
-    of_cell = np.unique(found, return_index=True)[1].argsort().argsort()[found]  # numbered from the top left
+    of_cell = _joined(points.astype(float), np.array(sides), count)
     sizes = np.bincount(of_cell, sketch.counts).astype(float)
     # Averaging roots favours words that run through a region over one that is very strong in a corner of it.
     roots = summed(sketch.weights.sqrt(), of_cell, count, sketch.counts.astype(float))
     means = scaled(roots, 1 / np.maximum(sizes, 1)).power(2)
     return Regions(of_cell, labels_of(means, sizes, sketch.terms, sketch.spellings))
+
+
+def _joined(centres: Floats, sides: Ints, count: int) -> Ints:
+    """Each cell's region, numbered from the top left. scikit-learn gives the same, but takes a second to import."""
+    region, sizes, costs = np.arange(len(centres)), np.ones(len(centres)), np.zeros(sides.shape[1])
+    changed = np.arange(len(costs))
+    for _ in range(len(centres) - count):
+        a, b = region[sides[:, changed]]
+        spread = ((centres[a] - centres[b]) ** 2).sum(axis=1) / (1 / sizes[a] + 1 / sizes[b])
+        costs[changed] = np.where(a == b, np.inf, spread)
+        kept, gone = np.sort(region[sides[:, costs.argmin()]])
+        centres[kept] = np.average(centres[[kept, gone]], axis=0, weights=sizes[[kept, gone]])
+        sizes[kept] += sizes[gone]
+        region[region == gone] = kept
+        changed = np.flatnonzero((region[sides] == kept).any(axis=0) & (costs < np.inf))
+    return np.unique(region, return_inverse=True)[1]

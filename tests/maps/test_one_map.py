@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from p2pagent.documents.terms import terms_in
@@ -10,6 +11,7 @@ from p2pagent.mapping.agent import MapAgent
 from p2pagent.mapping.messages import PAGE_SIZE, AskCell
 from p2pagent.maps import arrays, training
 from p2pagent.maps.grid import Grid
+from p2pagent.maps.regions import _joined
 from p2pagent.simulation.maps import order, purity
 from p2pagent.storage import maps as storage
 from tests.maps.support import TOPICS, cells_of, collection, hide, records, search, topic_of
@@ -179,3 +181,13 @@ def test_copies_that_nothing_tells_apart_stay_one_list(federation):
     located = chart.cell(AskCell(document="copy-9"))
     assert (located.path, located.finer, located.total) == ((0,), (), 70)
     assert "copy-9" in [entry.document for entry in located.documents]
+
+
+def test_regions_are_wards_clusters_of_neighbours():
+    from sklearn.cluster import AgglomerativeClustering
+    from sklearn.feature_extraction.image import grid_to_graph
+
+    points, neighbours = np.random.default_rng(0).random((7 * 9, 5)), grid_to_graph(7, 9)
+    theirs = AgglomerativeClustering(8, connectivity=neighbours).fit_predict(points)
+    ours = _joined(points, np.array(neighbours.nonzero()), 8)
+    assert len(set(ours)) == len(set(zip(ours, theirs, strict=True))) == 8
