@@ -17,7 +17,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import p2pagent
-from simulations.benchmarks.timing import Timer
+from simulations.benchmarks.timing import FIRST, Timer
 
 PARTS = ("library", "repository", "personal", "maps", "group", "simulations")
 FASTER_THAN_THE_JOB = 15  # ten times the input, and some room for sorting and noise
@@ -45,6 +45,8 @@ def print_table(name, sizes, usual, tenfold, clock):
     for what in filter(tenfold.__contains__, usual):
         both = usual[what], tenfold[what]
         small, large = (getattr(figure, clock) or figure.wall for figure in both)
+        if what.endswith(FIRST) and large < 0.05 + 3 * getattr(tenfold[what.removesuffix(FIRST)], clock):
+            continue
         growth = f"**{large / small:.0f}**" if large / small > FASTER_THAN_THE_JOB else f"{large / small:.1f}"
         times = (f"{1000 * seconds:,.{0 if seconds >= 0.01 else 2}f}" for seconds in (small, large))
         peaks = (f"{figure.megabytes:,.0f}" if figure.megabytes else "" for figure in both)

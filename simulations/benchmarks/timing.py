@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
@@ -14,7 +15,8 @@ from urllib.parse import urlencode, urlsplit
 
 from tests.support.processes import BROWSER
 
-REPEATS, REPEAT_SECONDS = 7, 0.5  # what changes nothing is repeated until either is reached
+REPEATS, REPEAT_SECONDS = 7, 0.5  # what changes nothing is done once, and then again until either is reached
+FIRST = ", the first time"
 # A child's peak memory starts at its parent's, so a command is started by a small process.
 _STARTER = """
 import os, subprocess, sys, time
@@ -31,11 +33,11 @@ class Figure(NamedTuple):
     megabytes: float | None
 
 
-def _measured(work, pid, again=False):
+def _measured(work, pid, repeats):
     """The figure for the process that does the work, and the result."""
     Path(f"/proc/{pid}/clear_refs").write_text("5")  # the peak starts anew
     walls, cpus = [], []
-    while not walls or (again and len(walls) < REPEATS and sum(walls) < REPEAT_SECONDS):
+    while len(walls) < repeats and sum(walls) < REPEAT_SECONDS:
         wall, cpu = time.perf_counter(), _cpu(pid)
         result = work()
         walls.append(time.perf_counter() - wall)
@@ -62,6 +64,14 @@ class Timer:
         self.figures[name] = figure
         print(f"{name:60} {figure.wall:9.4f} s", file=sys.stderr)
 
+    def _measure(self, name, work, pid, again):
+        figure, result = _measured(work, pid, 1)
+        if again:
+            self.note(name + FIRST, figure)
+            figure, result = _measured(work, pid, REPEATS)
+        self.note(name, figure)
+        return result
+
     def command(self, agent, name, *arguments):
         command = agent.command(*name.partition(",")[0].split(), *arguments)
         done = subprocess.run([sys.executable, "-S", "-c", _STARTER, *command], capture_output=True, text=True)
@@ -70,18 +80,21 @@ class Timer:
         return done.stdout
 
     def call(self, method, *arguments, remark="", again=False, **keywords):
-        figure, result = _measured(lambda: method(*arguments, **keywords), os.getpid(), again)
-        self.note(method.__qualname__ + (remark and f", {remark}"), figure)
-        return result
+        name = method.__qualname__ + (remark and f", {remark}")
+        return self._measure(name, lambda: method(*arguments, **keywords), os.getpid(), again)
 
     def serve(self, agent):
         started = time.perf_counter()
         pid = agent.start().process.pid
         self.note("serve, until it answers", Figure(time.perf_counter() - started, _cpu(pid), _peak(pid)))
+        self.await_rest(agent)
+
+    def await_rest(self, agent):
+        """So that a request is not charged with what the agent does in the background."""
         before = -1
-        while (now := _cpu(pid)) - before > 0.15:  # what it does after starting is not charged to the requests
+        while (now := _cpu(agent.process.pid)) - before > 0.1:
             before = now
-            time.sleep(2)
+            time.sleep(3)
 
     def request(self, agent, name, *, public=False, body=None, headers=(), **values):
         """`name` is a method and a route. `values` fill the route's braces, and the rest are the query or the form."""
@@ -102,7 +115,5 @@ class Timer:
             assert reply.status < 400 and b'class="notice failed' not in content, (name, reply.status, content[-2000:])
             return send("GET", reply.headers["Location"], None) if reply.status == 303 else content
 
-        figure, content = _measured(send, agent.process.pid, again=method == "GET")
-        connection.close()
-        self.note(name, figure)
-        return content
+        with closing(connection):
+            return self._measure(name, send, agent.process.pid, again=method == "GET")

@@ -8,7 +8,7 @@ from simulations.benchmarks.inputs import Inputs, write_lines
 from tests.support import oai
 from tests.support.processes import Agent, form_group
 
-USUAL, UNIT = 2000, "links"
+USUAL, UNIT = 1000, "links"
 PILE = 20  # one link in so many is in a pile to organise, and as many again are in each further file
 
 
@@ -90,7 +90,6 @@ class _Work:
 
     def in_python(self, bookmarks):
         call, (url, title), followed = self.timer.call, self.link(), self.file()
-        call(bookmarks.classify, url, title, remark="first")
         call(bookmarks.classify, url, title, again=True)
         call(bookmarks.share, "Part 0")
         call(bookmarks.sync)

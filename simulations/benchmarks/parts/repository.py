@@ -10,7 +10,7 @@ from tests.support import oai
 from tests.support.logs import START, line
 from tests.support.processes import Agent
 
-USUAL, UNIT = 2000, "documents, with ten visits each"
+USUAL, UNIT = 1000, "documents, with ten visits each"
 RECORDS_A_PAGE = 100
 
 
@@ -65,7 +65,7 @@ def _calls(timer, library, folder, log):
     timer.call(library.count_uncatalogued, again=True)
     timer.call(library.status, again=True)
     timer.call(library.top)
-    timer.call(library.similar, "/items/1", remark="first")
+    timer.call(library.similar, "/items/1", again=True)
     timer.call(library.clusters)
     timer.call(library.export, folder / "rows.csv")
     timer.call(library.gather_rows, remark="with no peer")

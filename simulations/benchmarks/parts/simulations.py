@@ -4,7 +4,7 @@ from simulations.benchmarks.inputs import Inputs, write_lines
 from simulations.benchmarks.parts.repository import write_log
 from tests.support.processes import Agent
 
-USUAL, UNIT = 200, "documents or links, over four agents"
+USUAL, UNIT = 100, "documents or links, over four agents"
 
 
 def run(timer, folder, stack, size, seed):
