@@ -9,6 +9,7 @@ from tests.insight.trails import along_links, by_topic
 from tests.support.processes import eventually, form_group, request
 
 
+@pytest.mark.slow
 def test_the_commands(library_of, tmp_path):
     library_of(by_topic(150)).close()
 

@@ -32,6 +32,7 @@ def test_top_is_the_leading_eigenvector(library_of):
     )
 
 
+@pytest.mark.slow
 def test_the_groups_top_matches_a_central_computation(network):
     peers, central = network.group("a", "b", "c", **UNBOUNDED), Network().add("central", **UNBOUNDED)
     for reader in range(25):

@@ -72,6 +72,7 @@ def test_requests_for_a_records_url_and_files_count_for_it(tmp_path, catalogue_f
         ("/x,,,", "/x/"),
     ],
 )
+@pytest.mark.slow
 def test_a_visit_finds_its_item_however_it_is_spelled(tmp_path, record, visited, catalog_first):
     (tmp_path / "catalog").write_text(f"document,title,url,doi\na,,,\n{record}\n", encoding="utf-8")
     (tmp_path / "visits").write_text(f"reader,time,document\nr,1000,a\nr,1060,{visited}\nr,1120,/other\n", "utf-8")

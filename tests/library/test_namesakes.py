@@ -38,6 +38,7 @@ def agent(network):
 
 @pytest.mark.parametrize("form", FORMATS.values(), ids=FORMATS)
 @pytest.mark.parametrize("order", ["log first", "beacon first", "log that night", "log next week"])
+@pytest.mark.slow
 def test_a_visit_seen_by_both_counts_once(network, agent, form, order):
     pages = {0: "/a", 60: "/b"}
     for second, page in pages.items():

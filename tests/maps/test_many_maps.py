@@ -200,6 +200,7 @@ def with_first_weights(*weights):
         (lambda good: bytes(MAX_MESSAGE_BYTES), "oversized"),
     ],
 )
+@pytest.mark.slow
 def test_a_malformed_or_oversized_map_is_left_out_with_its_cause(libraries, spoil, cause):
     north, _, west = libraries
     gathered(west)
@@ -229,6 +230,7 @@ def test_a_map_too_large_for_a_message_loses_its_rarest_terms_and_is_still_asked
     assert all(search(asker, f"w{n}x99").results[0].document == f"rare-{n}" for n in range(20))
 
 
+@pytest.mark.slow
 def test_the_scenario_measures_both_splits():
     figures = scenario.simulate(collection(), Settings().updated({"search_peers": 1}), 3, 10, 0)
     assert figures["by subject"]["share of central purity"] == 1

@@ -169,6 +169,7 @@ def test_a_dead_member_delays_no_other_and_is_tried_again(lab):
 
 
 @pytest.mark.parametrize(("ask", "asked"), [("community", {"bee0", "bee1"}), ("everyone", None)])
+@pytest.mark.slow
 def test_after_the_first_round_a_folder_asks_its_community(make_lab, ask, asked):
     others = ["bee0", "bee1", "star0", "star1", "star2"]
     lab = make_lab("ann", *others, ask=ask, explore_share=0)

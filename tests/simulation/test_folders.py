@@ -47,6 +47,7 @@ def test_each_folder_is_offered_the_rest_of_its_topic(simulate, collections, tmp
     assert "overwrite" in simulate("folders --collections", collections, "--suggestions", collections, fails=True)
 
 
+@pytest.mark.slow
 def test_the_papers_ratios_are_passed(simulate):
     ratios = simulate("bookmarks --seeds 1 --peers 4 --set topics=8")["ratios"]
     assert ratios["learning"] > 0.933
@@ -62,6 +63,7 @@ def test_the_papers_ratios_count_mistakes(simulate, monkeypatch):
     assert ratios["ratios"]["learning"] < 0.99
 
 
+@pytest.mark.slow
 def test_the_papers_protocol_runs_on_your_own_folders(simulate, collections):
     words = "bookmarks --seeds 1 --peers 3 --set links_per_topic=4 --collections"
     assert simulate(words, collections, "--set", "topics=3")["ratios"]["learning"] == 1

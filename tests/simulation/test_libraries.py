@@ -17,6 +17,7 @@ from tests.support.cluster import dask_cluster
 SMALL = "library --peers 3 --rounds 2 --set visits_per_peer=300 --set documents_per_peer=40"
 
 
+@pytest.mark.slow
 def test_a_federation_is_near_central_and_far_above_isolation(simulate, tmp_path):
     figures = simulate(SMALL)
     assert figures["federated"]["hit@20"] > 0.9 * figures["central"]["hit@20"] > 1.5 * figures["isolated"]["hit@20"]
@@ -47,6 +48,7 @@ def test_too_few_visits_are_refused(simulate, tmp_path):
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.mark.slow
 def test_rows_converge_whatever_the_network_does(simulate, seed):
     """A failure's message names the seed."""
     figures = simulate(f"faults --seed {seed} --seeds 1 --peers 4 --set visits_per_peer=150")
@@ -54,11 +56,13 @@ def test_rows_converge_whatever_the_network_does(simulate, seed):
     assert all(figures["faults"].values()), f"seed {seed}"
 
 
+@pytest.mark.slow
 def test_rows_that_differ_fail_the_run_and_name_the_seed(simulate):
     said = simulate("faults --seed 7 --seeds 1 --peers 3 --set visits_per_peer=60 --set skew_seconds=1500", fails=True)
     assert re.search(r"Seed 7: \d+ of \d+ sums differ", said)
 
 
+@pytest.mark.slow
 def test_in_a_large_group_a_library_follows_its_partners_and_few_others():
     sizes = {"peers": 12, "rounds": 1, "kin": 1, "visits_per_peer": 100, "documents_per_peer": 10, "crossing": 0.1}
     ((_, scenario),) = load("scale").changed(sizes | {"refresh_peers": 5}).points()
@@ -83,6 +87,7 @@ def test_in_a_large_group_a_library_follows_its_partners_and_few_others():
         assert len(copied) <= max(5, len(HandoffStore(federation.agent(peer).database).partners(2))) < 11
 
 
+@pytest.mark.slow
 def test_hand_offs_share_messages():
     ((_, scenario),) = load("library").changed({"peers": 4, "rounds": 1, "visits_per_peer": 200}).points()
     federation = Federation(workload_of(scenario), scenario)
