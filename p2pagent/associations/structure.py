@@ -20,7 +20,8 @@ _MOST_SPECTRAL = 100_000  # the best linked documents; any others join the clust
 
 
 def matrix_of(links: Links) -> "csr_array[np.float32]":
-    return csr_array((links.weights, links.targets, links.starts), (links.count, links.count))
+    """A copy, since scipy sorts rows in place."""
+    return csr_array((links.weights, links.targets, links.starts), (links.count, links.count), copy=True)
 
 
 class Likeness:

@@ -76,6 +76,8 @@ class Builder:
         links = links_from(evidence, evidence.pairs(), shown, settings.ranking)
         for name, matrix in (("readers", links), ("text", text_links(self._db, shown))):
             arrays |= {f"{name} {field.name}": getattr(matrix, field.name) for field in fields(Links) if matrix}
+        for array in arrays.values():
+            array.flags.writeable = False  # as a saved one's are
         return arrays
 
     def _opened(self, version: Version, arrays: Mapping[str, Array], peers: Mapping[str, Card]) -> Snapshot:
