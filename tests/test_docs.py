@@ -1,6 +1,7 @@
 """`python tests/test_docs.py` rewrites the table of settings."""
 
 import re
+from functools import reduce
 from itertools import groupby
 from pathlib import Path
 
@@ -40,6 +41,15 @@ def test_every_setting_is_documented_as_it_is():
 def test_every_command_is_documented():
     manual = "".join(page.read_text() for page in PAGES)
     assert [name for name in commands() if not re.search(rf"(`|p2pagent ){name}\b", manual)] == []
+
+
+def test_every_option_in_the_manual_exists():
+    manual = "".join(page.read_text() for page in PAGES)
+    for name in commands():
+        command = reduce(lambda group, word: group.commands[word], name.split(), main)
+        options = {"--help", *(option for parameter in command.params for option in parameter.opts)}
+        for call in re.findall(rf"(?:`|p2pagent ){name} (?!maps)([^`#\n]*)", manual):
+            assert set(re.findall(r"--[\w-]+", call)) <= options, name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

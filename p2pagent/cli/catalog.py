@@ -43,7 +43,8 @@ def harvest_catalog(url: str | None, full: bool, as_json: bool) -> None:
     if as_json:
         print_json(got)
     else:
-        say(f"Harvested {got.records:,} records: {got.documents:,} public and {got.deleted:,} deleted.")
+        records = f"{got.records:,} record{'s' * (got.records != 1)}"
+        say(f"Harvested {records}: {got.documents:,} public and {got.deleted:,} deleted.")
         if got.withdrawn:
             say(f"{got.withdrawn:,} that were shown until now are withdrawn.")
 

@@ -6,7 +6,8 @@ from functools import partial
 
 from p2pagent.network.wire import PeerError, Reason, Refused
 from p2pagent.peers.directory import Peer
-from p2pagent.peers.group import ROSTER_BEHIND, Groups
+from p2pagent.peers.gossip import ROSTER_BEHIND
+from p2pagent.peers.group import Groups
 from p2pagent.peers.mailboxes import Mailboxes
 from p2pagent.peers.node import Node
 from p2pagent.peers.tasks import Tasks

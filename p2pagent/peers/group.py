@@ -1,34 +1,30 @@
-"""Founding, joining and changing groups, and passing their rosters from member to member."""
+"""Founding, joining, changing and leaving groups."""
 
 import asyncio
 import hashlib
-from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from p2pagent.errors import UserError
-from p2pagent.network.changes import Card, Change, Found, Kind, Leave, Signed, Update
-from p2pagent.network.envelope import CLOCK_TOLERANCE, Header
+from p2pagent.network.changes import Card, Change, Found, Kind, Leave, Update
+from p2pagent.network.envelope import Header
 from p2pagent.network.messages import Join, RosterNews
 from p2pagent.network.roster import Roster
 from p2pagent.network.wire import PeerError, Reason, Refused
 from p2pagent.peers.directory import Peer
+from p2pagent.peers.gossip import Gossip
 from p2pagent.peers.invitation import Invitation
-from p2pagent.peers.node import Node, listed_sender
+from p2pagent.peers.node import Node
 from p2pagent.settings.serving import Serving
 
-ROSTER_BEHIND = {Reason.STRANGER, Reason.REMOVED, Reason.FORGED}  # what a peer with an old roster says
 
-
-class Groups:
+class Groups(Gossip):
     def __init__(self, node: Node, serving: Serving, open_port: bool = True) -> None:
-        self._node = node
+        super().__init__(node)
         self._serving = serving
         self._open_port = open_port
-        self._directory = node.directory
         node.handle(Join, self._admit, identify=self._newcomer)
-        node.handle(RosterNews, self._answer_news, identify=self._sender_by_news)
 
     def card(self, kind: Kind, name: str = "") -> Card:
         """This agent's card according to its settings."""
@@ -138,32 +134,6 @@ class Groups:
         with self._node.database.transaction():
             self._node.store.save_contact(member, self._node.store.contact(member)._replace(paused=paused))
 
-    async def gossip(self) -> None:
-        """Compare rosters with one member of each group, which mends whatever an announcement missed."""
-        world = self._node.world
-        await world.run(self._node.store.forget_expired, world.clock() - CLOCK_TOLERANCE)
-        for roster in await world.run(lambda: list(self._directory.rosters.values())):
-            others = [m.card for m in roster.members.values() if m.card.id != self._node.id and m.card.address]
-            if others:
-                with suppress(PeerError):
-                    await self.exchange_roster(Peer(world.random.choice(others), roster.group))
-
-    async def exchange_roster(self, peer: Peer, whole: bool = False) -> None:
-        """Swap digests, and the changes only if those differ or `whole` says that the peer lacks some."""
-        run = self._node.world.run
-        if (roster := await run(lambda: self._directory.rosters.get(peer.group))) is None:
-            return
-        try:
-            news = await self._node.ask(peer, RosterNews(roster.digest, roster.changes if whole else ()), RosterNews)
-            merged = await run(self._merge, peer.group, news.changes)
-            behind = merged.digest != news.digest
-        except Refused as refusal:
-            if whole or refusal.reason not in ROSTER_BEHIND:
-                raise
-            behind = True
-        if behind and not whole:
-            await self.exchange_roster(peer, whole=True)
-
     def _administered(self, group: str) -> Roster:
         roster = self._directory.rosters[group]
         if not roster.members[self._node.id].admin:
@@ -180,26 +150,6 @@ class Groups:
             if member != self._node.id and member in changed.members:
                 self._node.post(Peer(changed.members[member].card, roster.group), RosterNews(changed.digest, (signed,)))
         return changed
-
-    def _merge(self, group: str, changes: tuple[Signed, ...]) -> Roster:
-        with self._node.database.transaction():
-            if (roster := self._directory.rosters.get(group)) is None:
-                raise Refused(Reason.STRANGER)
-            if (merged := roster.merged(changes)).digest != roster.digest:
-                self._directory.save(merged)
-            return merged
-
-    def _sender_by_news(self, header: Header, news: RosterNews) -> Card:
-        # The changes may be what admits the sender or replaces its key. If they do not, the refusal undoes the merge.
-        before, merged = self._directory.rosters.get(header.group), self._merge(header.group, news.changes)
-        has_left = header.sender not in merged.members and header.sender not in merged.removals
-        return listed_sender(before if has_left else merged, header)
-
-    def _answer_news(self, sender: Peer, news: RosterNews) -> RosterNews:
-        roster = self._directory.rosters.get(sender.group)
-        if roster is None:  # the news was of this agent's own removal
-            return RosterNews(news.digest)
-        return RosterNews(roster.digest, () if roster.digest == news.digest else roster.changes)
 
     def _newcomer(self, header: Header, join: Join) -> Card:
         if join.card.id != header.sender or header.group not in self._directory.rosters:

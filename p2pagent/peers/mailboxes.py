@@ -11,7 +11,8 @@ from p2pagent.network.envelope import LONGEST_LIFE, Header
 from p2pagent.network.roster import Member, Roster
 from p2pagent.network.wire import Message, PeerError, Refused, encode
 from p2pagent.peers.directory import Peer
-from p2pagent.peers.group import ROSTER_BEHIND, Groups
+from p2pagent.peers.gossip import ROSTER_BEHIND
+from p2pagent.peers.group import Groups
 from p2pagent.peers.holding import LARGEST_HELD, Collect, Deposit, Deposited, Holding, Mail
 from p2pagent.peers.node import Node
 from p2pagent.settings.serving import is_loopback

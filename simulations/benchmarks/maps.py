@@ -1,6 +1,6 @@
 """Time `map build` and `search` on a large made-up catalogue, as whole processes.
 
-python simulations/benchmarks/maps.py [--documents 200000] [--words 300]
+python -m simulations.benchmarks.maps [--documents 200000] [--words 300]
 """
 
 import argparse
@@ -15,18 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
+from simulations.benchmarks.inputs import spelled
+
 TOPICS = 200
 VOCABULARY = 1_000_000
 TOPIC_WORDS = 2000
 TOPIC_SHARE = 0.25
-
-
-def spelled(number):
-    syllables = []
-    while number or len(syllables) < 2:
-        number, syllable = divmod(number, 75)
-        syllables.append("bcdfghklmnprtvz"[syllable // 5] + "aeiou"[syllable % 5])
-    return "".join(syllables)
 
 
 def write_catalog(path, documents, length):

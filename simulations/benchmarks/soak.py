@@ -30,9 +30,8 @@ real = time.time
 time.time = lambda: (now := real()) + 86_400 * ((now - {start}) // {day})
 """
 QUEUES = ("outbox", "mail", "unread log")
-# These are meant to grow with use, and are held to a number of bytes for each visit learned, or for each day.
-BYTES_A_VISIT = {"ledger": 16}
-BYTES_A_DAY = {"traffic": 1000}
+# These are meant to grow with use, and are held to so many bytes for each visit learned, day passed or link moved.
+KEPT_FOR_GOOD = {"ledger": (16, "visits"), "traffic": (1000, "days"), "bookmark_links": (300, "moves")}
 
 
 def sample(agent):
@@ -49,6 +48,7 @@ def sample(agent):
         for table, size in database.execute(f"{sql} GROUP BY name").fetchall():
             found[f"{table}, bytes"] = size
             found[f"{table}, rows"] = database.execute(f'SELECT count(*) FROM "{table}"').fetchone()[0]
+        found["moves"] = database.execute("SELECT coalesce(max(id), 0) FROM bookmark_actions").fetchone()[0]
         found["visits"] = database.execute("SELECT total(lines) FROM tally WHERE fate = 'learned'").fetchone()[0]
     return found
 
@@ -64,9 +64,9 @@ def judged(measure, middle, last):
         before, after = map(median, values)
         return before, after, "flat" if after <= before + (0.03 * before if unit else 2) else "GROWS"
     before, after = map(max, values)  # tables fill and are tidied; steady growth from nothing would give 1.5 times
-    if what in BYTES_A_VISIT | BYTES_A_DAY:
-        visits = last[-1]["visits"] - middle[-1]["visits"]
-        allowed = BYTES_A_VISIT.get(what, 0) * visits + BYTES_A_DAY.get(what, 0) * DAYS / 3
+    if what in KEPT_FOR_GOOD:
+        size, each = KEPT_FOR_GOOD[what]
+        allowed = size * (last[-1][each] - middle[-1][each])
         return before, after, "kept for good" if unit == "rows" or after - before <= allowed else "GROWS"
     slack = {"rows": 20, "bytes": 4096, "MB": 1}[unit]
     return before, after, "flat" if after <= 1.2 * before + slack else "GROWS"
@@ -78,7 +78,9 @@ def report(samples):
     print("| agent | measure | middle third | last third | |\n|---|---|--:|--:|---|")
     for name, thirds in samples.items():
         for measure in thirds[2][-1]:
-            if measure != "visits" and any(each[measure] for third in thirds.values() for each in third):
+            if measure not in ("visits", "days", "moves") and any(
+                each[measure] for third in thirds.values() for each in third
+            ):
                 before, after, verdict = judged(measure, thirds[1], thirds[2])
                 print(f"| {name} | {measure} | {before:,.0f} | {after:,.0f} | {verdict} |")
                 grown += [f"{name}'s {measure} grows"] * (verdict == "GROWS")
@@ -95,7 +97,9 @@ def soak(folder, seconds, record):
         for number in range(SAMPLES):
             load.run_until(began + seconds * (number + 1) / SAMPLES)
             for agent in load.present():
-                samples[agent.home.name][3 * number // SAMPLES].append(found := sample(agent))
+                samples[agent.home.name][3 * number // SAMPLES].append(
+                    found := sample(agent) | {"days": DAYS * number / SAMPLES}
+                )
                 print(json.dumps({"sample": number, "agent": agent.home.name} | found), file=record, flush=True)
         faults = load.faults()
     faults += report(samples)

@@ -48,7 +48,7 @@ def run(timer, folder, stack, size, seed):
         _calls(timer, library, folder, log)
     timer.command(agent, "catalog hide", "/items/3")
     timer.command(agent, "catalog pin", "/items/1", "/items/9")
-    timer.command(agent, "recommend", "/items/1", "/items/2")
+    timer.command(agent, "prepare")
     timer.command(agent, "settings")
     timer.command(agent, "doctor", log)
     timer.command(agent, "backup", folder / "backup")
@@ -61,7 +61,8 @@ def run(timer, folder, stack, size, seed):
 
 def _calls(timer, library, folder, log):
     timer.call(library.learn, log)
-    timer.call(library.knows, "/items/1", remark="first, which finds text neighbours")
+    timer.call(library.prepare)
+    timer.call(library.knows, "/items/1", again=True)
     timer.call(library.count_uncatalogued, again=True)
     timer.call(library.status, again=True)
     timer.call(library.top)
