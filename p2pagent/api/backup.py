@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from p2pagent.errors import UserError
 from p2pagent.formats.bookmarks.databases import MAGIC
 from p2pagent.formats.files import open_input
@@ -17,20 +15,11 @@ from p2pagent.network.identity import Identity
 from p2pagent.network.wire import decode
 from p2pagent.storage.database import BUSY_SECONDS, Database, StorageError
 from p2pagent.storage.home import Home
+from p2pagent.storage.lock import is_serving
 
 # A restore must not bring a removed member back, reopen an invitation, or let a message be applied twice.
 _NEVER_ROLLED_BACK = ("groups", "invitations", "received", "contacts")
 _RISING = ("revision", "text_revision")
-
-
-def is_serving(folder: Path) -> bool:
-    if not (folder / "serve.lock").exists():
-        return False
-    try:
-        with FileLock(folder / "serve.lock", blocking=False):
-            return False
-    except Timeout:
-        return True
 
 
 def back_up(home: Home, target: Path) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import aiohttp
 
-from p2pagent.api.backup import is_serving
 from p2pagent.api.findings import Finding, fault, good, warning
 from p2pagent.api.library import Library
 from p2pagent.api.log_checks import check_log
@@ -16,13 +15,14 @@ from p2pagent.network.fetching import http_time
 from p2pagent.network.wire import PeerError
 from p2pagent.peers.directory import Peer
 from p2pagent.storage.harvests import HarvestStore
+from p2pagent.storage.lock import is_serving
 
 _SKEW_SECONDS = TOKEN_SECONDS / 3
 _PATIENCE_SECONDS = 10
 
 
 def examine(library: Library, logs: Sequence[Path] = ()) -> list[Finding]:
-    settings, shelf = library.home.settings, library.agent.snapshot().shelf
+    settings, shelf = library.home.settings, library.snapshot().shelf
     findings = []
     if not settings.serving.site_url:
         findings.append(warning("site", "site_url is not set, so peers get no links.", "Run `init --url URL`."))

@@ -17,12 +17,14 @@ from p2pagent.formats.files import FilePath
 from p2pagent.formats.graphs import WRITERS
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.authority import Authorities, Top
+from p2pagent.library.building import LARGE_HOME_BYTES
 from p2pagent.library.catalog import import_records
 from p2pagent.library.exporting import export, gather_rows
 from p2pagent.library.snapshot import Result, Snapshot
 from p2pagent.library.status import Status, status_of
 from p2pagent.library.texts import refresh_text_links
 from p2pagent.progress import Progress
+from p2pagent.storage.lock import is_serving
 
 if TYPE_CHECKING:
     from p2pagent.library.evaluating import Evaluation
@@ -36,7 +38,7 @@ _FRESH_SECONDS = 1.0  # how soon what another process learned shows here
 class Library(Session):
     """`Library(home, **settings)`. Needs no server and no event loop."""
 
-    _checked = float("-inf")
+    _checked, _has_changed_it = float("-inf"), False
     _latest_structure: "Structure | None" = None
 
     @cached_property
@@ -63,7 +65,7 @@ class Library(Session):
                 causes = "; ".join(f"{lines:,} {fate.explanation}" for fate, lines in fates.most_common())
                 raise UserError(f"Nothing to learn in {names}: no line is a visit ({causes or 'only a header'}).")
             agent.tidy()
-        self._checked = float("-inf")
+        self._has_changed_it = True
         return {fate.value: fates[fate] for fate in Fate}
 
     def import_catalog(self, path: FilePath) -> int:
@@ -71,7 +73,7 @@ class Library(Session):
         records = read_catalog(path)
         if (first := next(records, None)) is None:
             raise UserError(f"{path} has no records.")
-        self._checked = float("-inf")
+        self._has_changed_it = True
         return import_records(self.agent.database, chain([first], records))
 
     def count_uncatalogued(self) -> int:
@@ -87,16 +89,16 @@ class Library(Session):
             self.agent.snapshot()
 
     def knows(self, document: str) -> bool:
-        return self._snapshot().shelf.find(document) is not None
+        return self._answering().shelf.find(document) is not None
 
     def related(self, document: str, n: int = 5) -> list[Result]:
         """What readers associate with one document, given by id or URL. Best first; empty if it is unknown."""
-        snapshot = self._snapshot()
+        snapshot = self._answering()
         return snapshot.results(snapshot.related(str(document), _checked_count(n)))
 
     def recommend(self, documents: Iterable[str], n: int = 5, steps: int | None = None) -> list[Result]:
         """What to read after a trail of documents, given oldest first. Unknown ones are passed over."""
-        snapshot = self._snapshot()
+        snapshot = self._answering()
         trail = [documents] if isinstance(documents, str) else map(str, documents)
         return snapshot.results(snapshot.recommend(trail, _checked_count(n), steps))
 
@@ -104,13 +106,13 @@ class Library(Session):
         """Search for better settings on the kept trails, and adopt them if they win on trails not searched on."""
         from p2pagent.library.tuning import tune
 
-        self._checked = float("-inf")
+        self._has_changed_it = True
         return tune(self.agent, progress)
 
     def undo_tuning(self) -> None:
         from p2pagent.library.tuning import undo_tuning
 
-        self._checked = float("-inf")
+        self._has_changed_it = True
         undo_tuning(self.agent)
 
     def evaluate(self, progress: Progress = lambda *_: None) -> "Evaluation":
@@ -121,7 +123,7 @@ class Library(Session):
 
     def top(self, n: int = 10, *, group: bool = False) -> Top:
         """The most authoritative documents of this library, or, by asking them now, of all in its groups."""
-        self._snapshot()
+        self._answering()
         count = _checked_count(n)
         return self.converse(self._authorities.of_group(count)) if group else self._authorities.of_library(count)
 
@@ -136,7 +138,7 @@ class Library(Session):
 
     def gather_rows(self) -> list[str]:
         """Fetch the peers' published rows now. Returns the names of those that did not answer."""
-        self._checked = float("-inf")
+        self._has_changed_it = True
         return self.converse(gather_rows(self.agent))
 
     def export(self, path: FilePath, form: str | None = None, *, group: bool = False, force: bool = False) -> int:
@@ -145,14 +147,18 @@ class Library(Session):
             raise UserError(f"Cannot tell what to write to {path}; end its name in .csv or .graphml.")
         try:
             with Path(path).open("w" if force else "x", encoding="utf-8", newline="") as file:
-                return export(self.agent, file, form, group)
+                return export(self.agent, self.snapshot().shelf, file, form, group)
         except FileExistsError:
             raise UserError(f"{path} exists already; use --force to replace it.") from None
         except OSError as error:
             raise UserError(f"Cannot write {path}: {error.strerror}.") from None
 
     def status(self) -> Status:
-        return status_of(self.agent)
+        return status_of(self.agent, self.snapshot())
+
+    def snapshot(self) -> Snapshot:
+        """What lists are made from, without waiting for the neighbours of new texts."""
+        return self._from_server() or self.agent.snapshot()
 
     @cached_property
     def _authorities(self) -> Authorities:
@@ -161,18 +167,28 @@ class Library(Session):
     def _structure(self) -> "Structure":
         from p2pagent.library.structure import Structure  # scipy is slow to import
 
-        snapshot = self._snapshot()
+        snapshot = self._answering()
         if self._latest_structure is None or self._latest_structure.snapshot is not snapshot:
             self._latest_structure = Structure(self.agent.database, snapshot)
         return self._latest_structure
 
-    def _snapshot(self) -> Snapshot:
-        if self.agent.latest and time.monotonic() < self._checked + _FRESH_SECONDS:
+    def _answering(self) -> Snapshot:
+        if self.agent.latest and not self._has_changed_it and time.monotonic() < self._checked + _FRESH_SECONDS:
             return self.agent.latest
-        refresh_text_links(self.agent.database, self.home.settings.personal.text_model)
-        snapshot = self.agent.snapshot()
-        self._checked = time.monotonic()
+        if not (snapshot := self._from_server()):
+            refresh_text_links(self.agent.database, self.home.settings.personal.text_model)
+            snapshot = self.agent.snapshot()
+        self._checked, self._has_changed_it = time.monotonic(), False
         return snapshot
+
+    def _from_server(self) -> Snapshot | None:
+        """A large home that follows a log has changed at every moment, and its server keeps the lists up to date."""
+        agent = self.agent
+        if self._has_changed_it or agent.database.size() < LARGE_HOME_BYTES or not is_serving(self.home.path):
+            return None
+        if recent := agent.builder.recent(agent.cards()):
+            agent.latest = agent.latest if agent.latest and agent.latest.version == recent.version else recent
+        return recent and agent.latest
 
 
 def _checked_count(n: int) -> int:

@@ -56,8 +56,8 @@ def hide(document: str, undo: bool) -> None:
     """Keep a document out of every list here, and, if it is yours, at peers."""
     from p2pagent.library import curating
 
-    agent = open_library().agent
-    curating.hide(agent, agent.snapshot().shelf, document, not undo)
+    library = open_library()
+    curating.hide(library.agent, library.snapshot().shelf, document, not undo)
     say(f"{document} is {'no longer ' * undo}hidden.")
 
 
@@ -69,8 +69,8 @@ def pin(document: str, result: str, undo: bool) -> None:
     """Put RESULT at the top of DOCUMENT's list."""
     from p2pagent.library import curating
 
-    agent = open_library().agent
-    curating.pin(agent, agent.snapshot().shelf, document, result, not undo)
+    library = open_library()
+    curating.pin(library.agent, library.snapshot().shelf, document, result, not undo)
     say(f"{result} is {'no longer ' * undo}pinned to the list of {document}.")
 
 

@@ -28,6 +28,7 @@ from p2pagent.storage.ledger import LedgerStore
 from p2pagent.storage.rows import ROWS_AT_ONCE
 
 WORTH_SAVING = 4 << 20  # bytes in the database; a smaller one's snapshot is built in a moment
+LARGE_HOME_BYTES = 16 << 20  # from here on, building one costs more than starting a process
 _FORMAT = 1  # raise it when the same store and settings come to give other arrays
 
 
@@ -66,6 +67,11 @@ class Builder:
             if (saved := self._cache.read()) and saved.key[0] == self.version(peers).terms:
                 return self._opened(Version._make(saved.key), saved.arrays, peers)
         return None
+
+    def recent(self, peers: Mapping[str, Card]) -> Snapshot | None:
+        """The saved one, if it lacks nothing but visits."""
+        saved = self.saved(peers)
+        return saved if saved and saved.version.shows_the_same_as(self.version(peers)) else None
 
     def _arrays(self, peers: Mapping[str, Card]) -> dict[str, Array]:
         settings = self._memory.settings

@@ -7,6 +7,7 @@ import numpy as np
 
 from p2pagent.formats.graphs import WRITERS, Vertex
 from p2pagent.library.agent import LibraryAgent
+from p2pagent.library.shelf import Shelf
 from p2pagent.network.wire import PeerError
 from p2pagent.peers.directory import Peer
 
@@ -25,9 +26,8 @@ async def gather_rows(agent: LibraryAgent) -> list[str]:
     return list(filter(None, await asyncio.gather(*map(fetch, peers.values()))))
 
 
-def export(agent: LibraryAgent, file: TextIO, form: str, group: bool) -> int:
+def export(agent: LibraryAgent, shelf: Shelf, file: TextIO, form: str, group: bool) -> int:
     """Write the forward sums that have passed the floor, faded to the data's clock. Returns how many."""
-    shelf = agent.snapshot().shelf
     sources = shelf.listed & (group | (shelf.owner == 0))
     sums = agent.memory.rows.shown(sources, shelf.listed, agent.settings.ranking.min_readers)
     vertices = {number: Vertex(*shelf.label(number)) for number in np.union1d(sums.source, sums.target).tolist()}

@@ -40,6 +40,10 @@ class Version(NamedTuple):
     listing: str  # changes with the catalogue, and with what the operator hides
     learning: str
 
+    def shows_the_same_as(self, other: "Version") -> bool:
+        """If so, the older of the two lacks some visits, but has nothing that may no longer be shown."""
+        return (self.terms, self.listing) == (other.terms, other.listing)
+
 
 class Snapshot:
     def __init__(self, version: Version, shelf: Shelf, spreader: Spreader) -> None:

@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 
 from p2pagent.library.agent import LibraryAgent
+from p2pagent.library.snapshot import Snapshot
 from p2pagent.storage.documents import LOCAL
 from p2pagent.storage.ledger import LedgerStore
 
@@ -25,8 +26,7 @@ class Status(msgspec.Struct):
     messages_waiting: int
 
 
-def status_of(agent: LibraryAgent) -> Status:
-    snapshot = agent.snapshot()
+def status_of(agent: LibraryAgent, snapshot: Snapshot) -> Status:
     with agent.database.transaction(write=False):
         is_local = np.zeros(agent.documents.highest_number() + 1, bool)
         is_local[agent.documents.numbers_of(LOCAL)] = True

@@ -7,9 +7,7 @@ from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from functools import partial
 
 from aiohttp import web
-from filelock import FileLock, Timeout
 
-from p2pagent.errors import UserError
 from p2pagent.network.certificate import server_context
 from p2pagent.network.transport import CONTENT_TYPE, PEER_PATH, REASON_HEADER, HttpTransport
 from p2pagent.network.wire import MAX_MESSAGE_BYTES, Reason, Refused
@@ -18,6 +16,7 @@ from p2pagent.peers.tasks import Tasks
 from p2pagent.peers.world import World
 from p2pagent.storage.database import StorageError
 from p2pagent.storage.home import Home
+from p2pagent.storage.lock import serving_lock
 from p2pagent.web.clients import Clients
 from p2pagent.web.connections import listen
 from p2pagent.web.owner import owner_application, owner_token
@@ -92,10 +91,7 @@ async def serving(home: Home, agents: Sequence[Callable[[Server], object]]) -> A
     async with AsyncExitStack() as stack:
         stack.callback(home.close)
         home.database  # noqa: B018 (creates the folder that the lock is in)
-        try:
-            stack.enter_context(FileLock(home.path / "serve.lock", blocking=False))
-        except Timeout:
-            raise UserError(f"Another `serve` is already running on {home.path}.") from None
+        stack.enter_context(serving_lock(home.path))
         closing = stack.enter_context(ExitStack())
         storage_thread = stack.enter_context(ThreadPoolExecutor(1, "storage"))
         transport = HttpTransport()

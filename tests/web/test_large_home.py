@@ -1,6 +1,7 @@
 import pytest
 
 from p2pagent import Library
+from p2pagent.storage.lock import serving_lock
 from tests.support.logs import trails
 from tests.support.processes import eventually
 
@@ -45,3 +46,13 @@ def test_text_neighbours_are_found_beside_a_running_server(large, tmp_path):
     (tmp_path / "catalog.csv").write_text("document,title\n/a,Salt marsh tides\n/e,Marsh tides\n/f,Lutes\n/g,Kilns\n")
     large.run("catalog", "import", tmp_path / "catalog.csv")
     eventually(lambda: related(large) == {"/e"})
+
+
+def test_commands_use_a_servers_lists_but_see_their_own_changes(large, tmp_path):
+    def found(library):
+        return {result.document for result in library.related("/a")}
+
+    with Library(large.home) as learning, Library(large.home) as asking, serving_lock(large.home):
+        learning.learn(tmp_path / "later.log")
+        assert found(asking) == {"/b", "/c"}
+        assert found(learning) == {"/b", "/c", "/d"}

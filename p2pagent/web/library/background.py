@@ -9,8 +9,6 @@ from p2pagent.errors import UserError
 from p2pagent.settings.text import PREFIX, as_environment
 from p2pagent.storage.home import Home
 
-LARGE_HOME_BYTES = 16 << 20  # below this, starting a process costs more than the work
-
 
 async def run_command(home: Home, *words: str, niceness: int = 5) -> str:
     """Returns the last line that it printed."""

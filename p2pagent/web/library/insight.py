@@ -13,12 +13,13 @@ from aiohttp import web
 
 from p2pagent.associations.arrays import Flags
 from p2pagent.library.authority import MAX_TOP, Authorities
+from p2pagent.library.building import LARGE_HOME_BYTES
 from p2pagent.library.snapshot import PublicResult, Result
 from p2pagent.library.texts import new_texts, refresh_text_links
 from p2pagent.settings.section import HOUR, MINUTE
 from p2pagent.storage.database import Database
 from p2pagent.web.library.answers import bad_request, count_in, documents_in, json_answer
-from p2pagent.web.library.background import LARGE_HOME_BYTES, run_command
+from p2pagent.web.library.background import run_command
 from p2pagent.web.library.service import LibraryService
 from p2pagent.web.library.tuning import tune_if_due
 from p2pagent.web.server import Server

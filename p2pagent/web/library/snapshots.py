@@ -8,11 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from p2pagent.library.agent import LibraryAgent
+from p2pagent.library.building import LARGE_HOME_BYTES
 from p2pagent.library.snapshot import Snapshot, Version
 from p2pagent.peers.membership import Membership
 from p2pagent.settings.section import MINUTE
 from p2pagent.storage.database import Database, StorageError
-from p2pagent.web.library.background import LARGE_HOME_BYTES, run_command
+from p2pagent.web.library.background import run_command
 from p2pagent.web.server import Server
 
 _SLOW_HOME_BYTES = 64 << 20  # beyond this, a server starts with the saved snapshot, although it lacks the last visits
@@ -35,13 +36,15 @@ class Snapshots:
         self._agent = LibraryAgent(Membership(self._database, home.settings, server.world), home.settings)
         self._one_at_a_time = asyncio.Lock()
         self._built = self._took = 0.0
-        saved = self._saved() if self._database.size() >= _SLOW_HOME_BYTES else None
-        self.latest = saved if saved and not _may_show_too_much(saved, self._version()) else self._built_here()
+        self._agent.reconcile()
+        recent = self._agent.builder.recent(self._agent.cards()) if self._database.size() >= _SLOW_HOME_BYTES else None
+        self.latest = recent or self._built_here()
+        self.latest.spreader.prepare()
 
     async def is_due(self) -> bool:
         if (version := await self._aside(self._version)) == self.latest.version:
             return False
-        longest = _LONGEST_REST_IF_URGENT if _may_show_too_much(self.latest, version) else _LONGEST_REST
+        longest = _LONGEST_REST if version.shows_the_same_as(self.latest.version) else _LONGEST_REST_IF_URGENT
         return time.monotonic() >= self._built + min(_REST_PER_BUILD * self._took, longest)
 
     async def renewed(self) -> Snapshot:
@@ -54,12 +57,13 @@ class Snapshots:
                 self._built, self._took = time.monotonic(), time.monotonic() - started
                 # On a busy machine, another process at low priority mostly waits, and that is no work to rest from.
                 self._took = min(self._took, _childrens_seconds() - spent or self._took)
+            await self._aside(self.latest.spreader.prepare)
             return self.latest
 
     async def _built_elsewhere(self) -> Snapshot:
         wanted = await self._aside(self._version)
         await run_command(self._home, "prepare", "--only", "lists")
-        saved = await self._aside(self._saved)
+        saved = await self._aside(lambda: self._agent.builder.saved(self._agent.cards()))
         if saved and (saved.version == wanted or saved.version != self.latest.version):
             return saved
         if (await self._aside(self._version)).terms != wanted.terms:
@@ -68,13 +72,7 @@ class Snapshots:
 
     def _built_here(self) -> Snapshot:
         snapshot = self._agent.snapshot()
-        snapshot.spreader.prepare()
         self._agent.latest = None  # or it would stay in memory after one built elsewhere has replaced it
-        return snapshot
-
-    def _saved(self) -> Snapshot | None:
-        if snapshot := self._agent.builder.saved(self._agent.cards()):
-            snapshot.spreader.prepare()
         return snapshot
 
     def _version(self) -> Version:
@@ -88,7 +86,3 @@ class Snapshots:
 def _childrens_seconds() -> float:
     times = os.times()
     return times.children_user + times.children_system
-
-
-def _may_show_too_much(snapshot: Snapshot, current: Version) -> bool:
-    return (snapshot.version.terms, snapshot.version.listing) != (current.terms, current.listing)
