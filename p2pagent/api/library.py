@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from p2pagent.api.session import Session
+from p2pagent.associations.spreading import MAX_STEPS
 from p2pagent.documents.visits import Fate
 from p2pagent.errors import UserError
 from p2pagent.formats.catalog import read_catalog
@@ -99,6 +100,8 @@ class Library(Session):
     def recommend(self, documents: Iterable[str], n: int = 5, steps: int | None = None) -> list[Result]:
         """What to read after a trail of documents, given oldest first. Unknown ones are passed over."""
         snapshot = self._answering()
+        if steps is not None and not 1 <= steps <= MAX_STEPS:
+            raise UserError(f"steps must be from 1 to {MAX_STEPS}, not {steps}.")
         trail = [documents] if isinstance(documents, str) else map(str, documents)
         return snapshot.results(snapshot.recommend(trail, _checked_count(n), steps))
 

@@ -12,6 +12,7 @@ from p2pagent.associations.links import Links
 from p2pagent.settings.library import Ranking
 
 LONGEST_TRAIL = 200  # older documents of a trail are only kept out of its list
+MAX_STEPS = 50
 POPULAR, TEXT, READERS = _REASONS = "popular", "text", "readers"  # in the order of their codes
 _WORTH_COMPILING = 1000  # links
 

@@ -14,7 +14,6 @@ from p2pagent.associations.authority import Flow
 from p2pagent.associations.links import Links
 from p2pagent.associations.spreading import READERS, Ranked
 
-MOST_CLUSTERS = 200
 _USUAL_CLUSTERS = 40  # at most, unless more are asked for
 _MOST_SPECTRAL = 100_000  # the best linked documents; any others join the cluster of their strongest link
 

@@ -70,11 +70,12 @@ def related(document: str, count: int, as_json: bool) -> None:
 @click.command()
 @click.argument("documents", nargs=-1, required=True, metavar="DOCUMENT...")
 @count_option
+@click.option("--steps", type=int, help="How far activation spreads.  [default: as tuned]")
 @json_option
-def recommend(documents: tuple[str, ...], count: int, as_json: bool) -> None:
+def recommend(documents: tuple[str, ...], count: int, steps: int | None, as_json: bool) -> None:
     """Say what to read after some documents, given oldest first."""
     library = library_knowing(*documents)
-    print_results(library, library.recommend(documents, count), as_json)
+    print_results(library, library.recommend(documents, count, steps), as_json)
 
 
 def library_knowing(*documents: str) -> "Library":

@@ -28,11 +28,6 @@ def as_json(values: Sequence[Any]) -> str:
     return msgspec.json.encode(values).decode()
 
 
-def as_bindable(array: Any) -> bytearray:
-    """An array's bytes, to be cut into blobs. sqlite3 binds a bytearray twice as fast as bytes."""
-    return bytearray(array.tobytes())
-
-
 @cache
 def _migration(version: int) -> list[str]:
     """The statements that lead to a version: the files under `schema/<version>/`."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from p2pagent.associations.arrays import Flags
 from p2pagent.associations.sums import Sums
-from p2pagent.storage.database import Database, as_bindable, as_json
+from p2pagent.storage.database import Database, as_json
 
 ROWS_AT_ONCE = 20_000  # what callers read together, so that memory does not grow with the collection
 ENTRY = np.dtype([("target", "<u4"), ("weight", "<f4"), ("time", "<u4"), ("marks", "<u4")])
@@ -58,7 +58,7 @@ class RowStore:
         entries = np.empty(len(sums), ENTRY)
         entries["target"], entries["weight"] = sums.target, sums.weight
         entries["time"], entries["marks"] = sums.time, sums.marks
-        packed, wanted = as_bindable(entries), np.array(documents, np.uint32)
+        packed, wanted = entries.view(np.uint8).data, np.array(documents, np.uint32)
         starts = (np.searchsorted(sums.source, wanted, "left") * ENTRY.itemsize).tolist()
         ends = (np.searchsorted(sums.source, wanted, "right") * ENTRY.itemsize).tolist()
         blobs = [packed[a:b] for a, b in zip(starts, ends, strict=True)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from p2pagent.associations.arrays import Ints
 from p2pagent.associations.trails import VISIT, Trails
-from p2pagent.storage.database import Database, as_bindable, as_json
+from p2pagent.storage.database import Database, as_json
 
 
 class TrailStore:
@@ -35,7 +35,7 @@ class TrailStore:
         gone = np.setdiff1d(before.readers(), after.reader[starts], assume_unique=True).tolist()
         if gone:
             self._db.execute("DELETE FROM trails WHERE reader IN (SELECT value FROM json_each(?))", as_json(gone))
-        ends, packed = starts + lengths, as_bindable(after.visits)
+        ends, packed = starts + lengths, bytearray(after.visits.tobytes())  # which binds faster than bytes
         self._db.insert_many(
             "INSERT OR REPLACE INTO trails",
             after.reader[starts].tolist(),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from p2pagent import Library
+from p2pagent import Library, UserError
 from p2pagent.holographic.vectors import as_vectors, company, environment, probe, subset_sums
 from p2pagent.library import building
 from p2pagent.storage.exposure import ExposureStore
@@ -89,6 +89,8 @@ def test_steps_control_generality(library_of):
     library = library_of([["a", "b"], ["b", "c"], ["c", "d"]] * 4)
     reached = [sum(r.reason == "readers" for r in library.recommend(["a"], steps=steps)) for steps in (1, 2, 3)]
     assert reached == [1, 2, 3]
+    with pytest.raises(UserError, match="steps must be from 1 to 50"):
+        library.recommend(["a"], steps=10**9)
 
 
 def test_clicks_on_our_own_list_count_less_the_oftener_it_was_shown(library_of):

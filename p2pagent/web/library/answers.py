@@ -3,10 +3,10 @@
 import msgspec
 from aiohttp import web
 
+from p2pagent.associations.spreading import MAX_STEPS
 from p2pagent.web.library.service import LibraryService
 
 MAX_RESULTS = 100
-MAX_STEPS = 50
 _CACHED_ANSWERS = 200_000  # about 150 MB at most
 HEADERS = {
     "Content-Type": "application/json",

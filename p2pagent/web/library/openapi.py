@@ -5,10 +5,11 @@ from typing import Any
 import msgspec
 from aiohttp import web
 
+from p2pagent.associations.spreading import MAX_STEPS
 from p2pagent.library.live import Beacon
 from p2pagent.library.snapshot import PublicResult
 from p2pagent.network.transport import CONTENT_TYPE
-from p2pagent.web.library.answers import MAX_RESULTS, MAX_STEPS, json_answer
+from p2pagent.web.library.answers import MAX_RESULTS, json_answer
 from p2pagent.web.library.reports import Events
 from p2pagent.web.library.widget import WidgetAnswer
 
