@@ -3,13 +3,14 @@
 import re
 from collections.abc import Container
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 import msgspec
 
 from p2pagent.documents.urls import url_key
 
 FolderPath: TypeAlias = tuple[str, ...]
+Year: TypeAlias = Annotated[int, msgspec.Meta(ge=-9999, le=9999)]
 
 DEEPEST_FOLDER = 32  # far past what people build, and a path still fits a message many times over
 LONGEST_NAME = 200
@@ -22,7 +23,7 @@ class Document(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     keywords: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
     authors: tuple[str, ...] = ()  # these three are kept for citing it
-    year: int = 0
+    year: Year = 0
     venue: str = ""
 
     def changed(self, **fields: Any) -> Self:

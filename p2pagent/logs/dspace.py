@@ -4,6 +4,7 @@ from collections import Counter
 
 import polars as pl
 
+from p2pagent.documents.ids import MAX_ID_LENGTH
 from p2pagent.documents.visits import ACTION_CODES, Fate
 from p2pagent.formats.tables import Header
 from p2pagent.logs.cells import cells_in
@@ -34,7 +35,9 @@ class DSpaceStatistics:
         )
         named = by_name(events["agent"]) if "name" in self._robot_rules else pl.lit(False)
         fate = (
-            pl.when(pl.col("time").is_null() | (pl.col("time") < 0))
+            pl.when(
+                pl.col("time").is_null() | (pl.col("time") < 0) | (pl.col("target").str.len_bytes() > MAX_ID_LENGTH)
+            )
             .then(pl.lit(Fate.MALFORMED.value))
             .when((pl.col("isbot").str.to_lowercase() == "true") | named)
             .then(pl.lit(Fate.ROBOT.value))

@@ -9,7 +9,7 @@ from p2pagent.logs.requests import count_lines
 from p2pagent.logs.w3c import FIELDS, read_w3c
 
 _SAMPLE_BYTES = 1 << 14
-_GOOD = pl.col("status").is_not_null() & (pl.col("time") >= 0)
+_GOOD = pl.col("status").is_not_null() & pl.col("time").is_between(0, 1e12)
 
 
 def requests_in(block: bytes, custom: CustomFormat | None = None) -> tuple[pl.DataFrame, int]:

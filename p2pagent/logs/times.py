@@ -9,7 +9,8 @@ from dateutil import parser
 
 from p2pagent.errors import UserError
 
-_NUMERIC_DATE = r"^(\d{1,2})([./-])(\d{1,2})[./-]\d{2}"
+_NUMERIC_DATE = r"^([0-9]{1,2})([./-])([0-9]{1,2})[./-][0-9]{2}"
+_OTHER_DIGITS = re.compile(r"(?![0-9])\d\d?[./-]")  # its day and month could not be told apart
 _ISO_FORMS = ("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f")
 _LATEST = 0xFFFFFFFF
 _LONGEST = 100  # characters, with the day's and the zone's names in full
@@ -51,7 +52,7 @@ class Times:
         ).to_series()
 
     def _from_words(self, text: str) -> float | None:
-        if len(text) > _LONGEST:
+        if len(text) > _LONGEST or _OTHER_DIGITS.match(text):
             return None
         ambiguous = re.match(_NUMERIC_DATE, text)
         day_first = bool(ambiguous) and self._is_day_first(text)

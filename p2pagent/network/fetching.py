@@ -29,7 +29,7 @@ class Reply(NamedTuple):
 def http_time(text: str) -> float | None:
     try:
         return parsedate_to_datetime(text).timestamp()
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
 
 

@@ -13,11 +13,14 @@ import traceback
 from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
+from random import Random
 
 import atheris
 
+from tests.guards.damage import TOKENS, damaged
+
 with atheris.instrument_imports(include=["p2pagent", "plistlib"]):
-    from tests.guards.targets import TARGETS, TOKENS
+    from tests.guards.targets import TARGETS
 
 
 def fuzz(name, folder, seconds):
@@ -51,9 +54,19 @@ def fuzz(name, folder, seconds):
                 file.write_bytes(data)
                 file.with_suffix(".txt").write_text(traceback.format_exc(), errors="replace")
 
-    options = ["-timeout=3600", "-seed=1", f"-dict={folder}/words"]
+    def mutated(data, longest, seed):
+        return damaged(data, Random(seed))[:longest] if seed % 3 else atheris.Mutate(data, longest)
+
+    options = [
+        "-timeout=3600",
+        "-report_slow_units=3600",
+        "-max_len=16384",
+        "-len_control=0",
+        "-seed=1",
+        f"-dict={folder}/words",
+    ]
     os.dup2(os.open(folder / "log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), sys.stderr.fileno())
-    atheris.Setup([name, *options, f"-artifact_prefix={folder}/fault-", str(corpus)], attempt)
+    atheris.Setup([name, *options, f"-artifact_prefix={folder}/fault-", str(corpus)], attempt, custom_mutator=mutated)
     atheris.Fuzz()
 
 

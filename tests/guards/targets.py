@@ -66,11 +66,6 @@ from tests.support.network import NOW, Network
 from tests.support.processes import BROWSER
 
 SITE = "https://r.example"
-TOKENS = [
-    *(bytes([byte]) for byte in b"\0\r\n\t\x1b\x1f \"'\\{}[]<>&%,;:/@#$=-.09\xff"),
-    *(word.encode() for word in ("²", "٣", "İ", "\u2028", "\ufeff", "\uffff", "null", "NULL", "true", "nan", "1e999")),
-    *(b"-1", b"9" * 20, b"9" * 4400, b"\\ud800", b"&#0;", b"%00", b"%ff", b"//[", b"[" * 1200, b"x'00'", b"0001-01-01"),
-]
 _VECTORS = Path(__file__).parents[2] / "protocol" / "vectors"
 _FOLDER = tempfile.TemporaryDirectory()
 

@@ -1,43 +1,41 @@
 """Damaged input is read or refused, and never gets past as a crash. `fuzz.py` goes on for longer."""
 
-import json
 import os
-import re
 from contextlib import suppress
 
-import msgpack
 import pytest
 from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
-from tests.guards.targets import TARGETS, TOKENS
+from tests.guards import samples
+from tests.guards.damage import damaged
+from tests.guards.targets import TARGETS
+from tests.personal.test_formats import PLACES
 
-_VALUES = [None, True, 0, -1, 2**32, 2**63 - 1, 2**64 - 1, 1e-300, 1e12, float("nan"), "", "\0", "//[", " ", "a" * 999]
-_VALUES += [[], [[]], [""], {}, {"a": 1}]
-_WORD = re.compile(rb"\d+|[^\W\d]+|.", re.DOTALL)
+HUGE = "9" * 20
+# Each of these once got past as a crash.
+FOUND = {
+    "addresses": [f"Sun, 10 Mar {HUGE} 07:00:00 GMT"],
+    "bookmark lines": [f'{{"url": "a", "year": {HUGE}}}'],
+    "dspace statistics": [samples.DSPACE.replace("\n12,", f"\n{HUGE * 100},")],
+    "json log": [samples.LOGS["caddy"].replace("1700000000.0", time) for time in ('"inf"', '"nan"', "1e300")],
+    "log format": ["%{%Y %H}t %a %U %s\n2023 22 192.0.2.1 /a 200"],
+    "oai": [samples.OAI[0].replace('Size="9"', f'Size="{HUGE * 250}"')],
+    "places": [PLACES.replace("'c')", "7)")],
+    "preset": ["title = " + "[" * 1200],
+    "ris": [f'TY  - A\nU5  - p2pagent {{"exact": {{"year": {HUGE}}}}}\nER  - '],
+    "scenario": ["[" * 1200, f"seed = {HUGE * 250}"],
+    "settings": [f"port = {HUGE * 250}", f'document_pattern = "a{{{HUGE}}}"'],
+    "visit table": [f"reader,time,document\na,{time},b\n" for time in ("٣/٣/٣٣", f"Nov 14 10:{HUGE * 2}")],
+    "web page": ['<link rel="canonical" href="//["><meta name="citation_pdf_url" content="//[">'],
+    "zotero": [samples.zotero().replace("name TEXT NOT NULL UNIQUE", "name").replace("'sea'", "NULL")],
+}
 
 
-def with_value(value, random):
-    """With one part, at any depth, changed, doubled or left out."""
-    if not (isinstance(value, list | dict) and value) or random.random() < 0.1:
-        return random.choice(_VALUES)
-    changed, key = value.copy(), random.choice(list(value) if isinstance(value, dict) else range(len(value)))
-    changed[key] = with_value(value[key], random)
-    if random.random() < 0.1:
-        del changed[key]
-    return changed + value if isinstance(value, list) and random.random() < 0.1 else changed
-
-
-def damaged(data, random):
-    for load, dump in ((msgpack.unpackb, msgpack.packb), (json.loads, lambda value: json.dumps(value).encode())):
-        with suppress(ValueError, RecursionError):
-            if random.random() < 0.7:
-                return dump(with_value(load(data), random))
-    words = _WORD.findall(data)
-    start, other = random.randrange(len(words) + 1), random.randrange(len(words) + 1)
-    end = start + random.choice([0, 1, 1, 1, 3, 10, len(words)])
-    words[start:end] = random.choice([[], words[other : other + 8], *[[random.choice(TOKENS)]] * 4])
-    return b"".join(words)
+@pytest.mark.parametrize("name", FOUND)
+def test_what_was_found_stays_mended(name):
+    for text in FOUND[name]:
+        TARGETS[name](text.encode())
 
 
 @pytest.mark.parametrize("name", TARGETS)

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from p2pagent.errors import UserError
-from p2pagent.folders.document import Document, parse_path
+from p2pagent.folders.document import Document, Year, parse_path
 from p2pagent.formats.bookmarks.tree import Entry, Tree, folder_path, from_json, split_keywords
 
 _AS_A_LIST = re.compile(r'\s*\[\s*\{(?![^{]{0,5000}?"href")[^{]{0,5000}?"folder"\s*:')
@@ -23,7 +23,7 @@ class _Line(msgspec.Struct, omit_defaults=True):
     keywords: tuple[str, ...] | str | None = None
     links: tuple[str, ...] | None = None
     authors: tuple[str, ...] = ()
-    year: int = 0
+    year: Year = 0
     venue: str = ""
     added: Annotated[int, Meta(ge=0, le=10**10)] | None = None
 

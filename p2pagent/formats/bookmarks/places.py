@@ -9,7 +9,8 @@ from p2pagent.formats.bookmarks.tree import Tree
 
 _UNFILED = "unfiled_____"
 _BOOKMARKS = """
-    SELECT b.id, b.parent, b.type = 2, coalesce(b.guid, ''), CAST(b.title AS TEXT), CAST(p.url AS TEXT), b.dateAdded
+    SELECT b.id, b.parent, b.type = 2, CAST(coalesce(b.guid, '') AS TEXT),
+        CAST(b.title AS TEXT), CAST(p.url AS TEXT), b.dateAdded
     FROM moz_bookmarks b LEFT JOIN moz_places p ON p.id = b.fk ORDER BY b.parent, b.position
 """
 

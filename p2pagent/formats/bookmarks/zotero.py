@@ -41,7 +41,7 @@ def read(database: Connection) -> Tree:
     def by_item(sql: str) -> dict[int, list[str]]:
         found = defaultdict(list)
         for item, value in database.execute(sql):
-            found[item].append(value)
+            found[item].append(value or "")
         return found
 
     authors, tags = by_item(_AUTHORS), by_item(_TAGS)
