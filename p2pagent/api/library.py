@@ -47,9 +47,16 @@ class Library(Session):
         return LibraryAgent(self.membership, self.home.settings)
 
     def learn(
-        self, *paths: FilePath, progress: Progress = lambda *_: None, scheduler: str | None = None
+        self,
+        *paths: FilePath,
+        progress: Progress = lambda *_: None,
+        scheduler: str | None = None,
+        prepare: bool = False,
     ) -> dict[str, int]:
-        """Learn access logs and visit tables, all or none. Returns how many lines went where."""
+        """Learn access logs and visit tables, all or none. Returns how many lines went where.
+
+        With `prepare`, it ends by building the lists, which is otherwise left to the next question.
+        """
         from p2pagent.logs.reading import batches  # polars is slow to import
         from p2pagent.logs.sources import recognise
 
@@ -60,7 +67,7 @@ class Library(Session):
             raise UserError(f"Nothing to learn in {names}: there is not a single line.")
         read = batches(sources, lambda done, total: progress(done, total / _READING_SHARE), scheduler)
         agent = self.agent
-        with agent.database.transaction(), closing(read):
+        with agent.database.large_transaction(agent.snapshot if prepare else lambda: None), closing(read):
             fates = agent.learn_all(read)
             if not (fates[Fate.LEARNED] or fates[Fate.KNOWN] or fates[Fate.DOUBLE_CLICK]):
                 causes = "; ".join(f"{lines:,} {fate.explanation}" for fate, lines in fates.most_common())

@@ -27,8 +27,7 @@ def learn(files: tuple[str, ...], scheduler: str | None, as_json: bool) -> None:
     """Learn from access logs and visit tables, plain or gzipped."""
     library = open_library()
     with progress_bar("Learning") as progress:
-        lines = library.learn(*files, progress=progress, scheduler=scheduler)
-        library.prepare(texts=False)
+        lines = library.learn(*files, progress=progress, scheduler=scheduler, prepare=True)
     if as_json:
         print_json({"lines": lines})
         return

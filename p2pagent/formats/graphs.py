@@ -3,8 +3,8 @@
 import csv
 import re
 from collections.abc import Iterable, Mapping
+from html import escape
 from typing import NamedTuple, TextIO
-from xml.sax.saxutils import escape
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*+[-=+@])""")

@@ -42,6 +42,7 @@ class AccessLog:
         if self._hosts and requests["host"].null_count() < len(requests):
             host = pl.col("host").str.to_lowercase().str.replace_all(r"^www\.|:\d+$", "")
             requests, dropped[Fate.OTHER_SITE] = _without(requests, ~host.is_in([*self._hosts, "-", "_"]))
+        requests = requests.drop("host", "forwarded_for")
         if "name" in self._robot_rules:
             requests, dropped[Fate.ROBOT] = _without(requests, by_name(requests["agent"]))
 
@@ -57,14 +58,11 @@ class AccessLog:
             Fate.ASSET: read & asset,
             Fate.UNMATCHED: read & ~asset & ~visit,
         }
-        dropped.update(
-            dict(
-                zip(fates, placed.select(is_so.sum().alias(fate) for fate, is_so in fates.items()).row(0), strict=True)
-            )
-        )
+        counts = placed.select(is_so.sum().alias(fate) for fate, is_so in fates.items()).row(0)
+        dropped.update(dict(zip(fates, counts, strict=True)))
         handoff = reading & pl.col("target").str.contains(f"{TOKEN_PARAMETER}=", literal=True)
         visits, readers = visits_and_readers(
-            placed.filter(visit | (handoff & ~asset)),
+            placed.drop("referrer", "status").filter(visit | (handoff & ~asset)),
             **self._who(requests),
             time=pl.col("time"),
             document=pl.when(visit).then("document"),

@@ -19,6 +19,7 @@ from p2pagent.parallel import in_order, in_parallel
 from p2pagent.progress import Progress
 
 BATCH_VISITS = 600_000  # at least; larger batches are hardly faster, and scatter the heap
+_BLOCK_BYTES = 16 << 20  # parsing a block has a fixed cost of some 8 ms
 
 
 def batches(
@@ -69,7 +70,7 @@ def _blocks(sources: Sequence[Source], progress: Progress) -> Iterator[tuple[Rea
         with open_input(source.path) as file:
             file.content.read(source.skip)
             directives = Directives()
-            for block in blocks_of(file.content, source.path):
+            for block in blocks_of(file.content, source.path, _BLOCK_BYTES):
                 yield source.reader, directives.complete(block)
                 progress(done + file.raw.tell(), total)
         done += source.size

@@ -2,8 +2,9 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from functools import cache
 from importlib.resources import files
 from itertools import chain, islice
@@ -98,6 +99,20 @@ class Database:
                 self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 with self._connection:
                     yield
+
+    @contextmanager
+    def large_transaction(self, afterwards: Callable[[], object]) -> Iterator[None]:
+        """Once it has committed, `afterwards` runs while another thread moves the write-ahead log into the file."""
+        usual = self.value("PRAGMA wal_autocheckpoint")
+        self.execute("PRAGMA wal_autocheckpoint = 0")
+        try:
+            with self.transaction():
+                yield
+        finally:
+            self.execute(f"PRAGMA wal_autocheckpoint = {usual}")
+        with closing(Database(self.path)) as other, ThreadPoolExecutor(1, "checkpoint") as thread:
+            thread.submit(other.value, "PRAGMA wal_checkpoint")  # if it fails, the next commit tries again
+            afterwards()
 
     def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         with self._lock, self._explained:

@@ -106,7 +106,7 @@ def test_small_blocks_and_batches_give_the_same_sums(learn, monkeypatch):
     lines = trails(range(20), "/a", "/b", "/c", "/d")
     expected = sums_of(learn(lines, home="at once")[0].agent)
     monkeypatch.setattr(reading, "BATCH_VISITS", 7)
-    monkeypatch.setattr(reading, "blocks_of", lambda stream, name, size=900: blocks.blocks_of(stream, name, size))
+    monkeypatch.setattr(reading, "blocks_of", lambda stream, name, _: blocks.blocks_of(stream, name, 900))
     assert sums_of(learn(lines)[0].agent) == pytest.approx(expected)
 
 
