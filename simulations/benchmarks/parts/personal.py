@@ -18,6 +18,7 @@ def run(timer, folder, stack, size, seed):
     links = list(inputs.links(size))
     for link in links[::PILE]:
         link["folder"] = ["Pile"]
+    links += [link | {"folder": ["Copies"]} for link in links[-6:]]  # so that there are always proposals
     timer.command(owner, "bookmarks import", write_lines(folder / "links.jsonl", links))
     with Bookmarks(colleague.home) as theirs:
         timer.call(theirs.import_file, write_lines(folder / "theirs.jsonl", inputs.links(size // 2)), remark="half")
@@ -112,10 +113,10 @@ class _Work:
         call(bookmarks.undo)
         call(bookmarks.delete_folder, "Newer")
         call(bookmarks.unshare, "Part 0")
-        call(bookmarks.organise, self.large)
-        first, *_, last = (each.id for each in call(bookmarks.proposals, again=True))
+        first, *_, last = (each.id for each in call(bookmarks.proposals, again=True) if each.kind == "duplicate")
         call(bookmarks.accept_proposal, first)
         call(bookmarks.reject_proposal, last)
+        call(bookmarks.organise, self.large, remark="the largest folder")
         call(bookmarks.watch, followed)
         call(bookmarks.catch_up, at_once=True)
         call(bookmarks.unwatch, str(followed))
@@ -162,8 +163,8 @@ class _Work:
         post("unshare", folder=folder("Part 1"), audience=everyone)
         post("browse", member=member.id)
         post("give", member=member.id, path=self.large, url=self.link()[0])
-        post("organise", folder=folder("Pile"))
-        first, *_, last = (each.id for each in bookmarks.proposals())
+        post("organise")
+        first, *_, last = (each.id for each in bookmarks.proposals() if each.kind == "duplicate")
         post("accept-proposal", proposal=first)
         post("reject-proposal", proposal=last)
         post("watch", source=followed)
