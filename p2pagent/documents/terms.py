@@ -1,4 +1,4 @@
-"""Words in any script, kept as they are written so that they can label a map."""
+"""Words in any script. This needs no numpy, so that commands which only edit bookmarks start quickly."""
 
 import re
 import unicodedata
@@ -11,23 +11,23 @@ LONGEST_WORD = 40
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _JAPANESE_PIECE = re.compile("[\u30a1-\u30ff]{2,}|[\u3041-\u309f]+|[^\u3041-\u30ff]+")
-OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")  # accents, and Hebrew and Arabic vowels
+_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")  # accents, and Hebrew and Arabic vowels
 _PUNCTUATION_TO_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 
 
 @cache
-def marks() -> str:
+def _marks() -> str:
     """Python's \\w leaves out combining marks, and so would cut Indic words at every vowel."""
     return "".join(letter for letter in map(chr, range(0x300, 0xAC00)) if unicodedata.category(letter)[0] == "M")
 
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    return re.compile(rf"\w[\w{marks()}]*"), re.compile(f".[{marks()}]*")
+    return re.compile(rf"\w[\w{_marks()}]*"), re.compile(f".[{_marks()}]*")
 
 
 def words(text: str) -> list[str]:
-    """In no particular order. Plain ones are split off without a regular expression, which is three times as fast."""
+    """As written, and in no order: plain ones are split off without a regular expression, three times as fast."""
     pieces = text.encode(errors="replace").translate(_PUNCTUATION_TO_SPACES).decode().split()
     if text.isascii():
         return pieces
@@ -48,6 +48,20 @@ def _unspaced_words(run: str) -> list[str]:
     return found
 
 
+@cache
+def _folded_word(plain: bool) -> re.Pattern[str]:
+    """With any + or # at its end, since "c++" and "c#" are not "c"."""
+    return re.compile(r"[a-z0-9]+[+#]*" if plain else rf"\w[\w{_marks()}]*[+#]*")
+
+
+def folded_words(text: str) -> list[str]:
+    """In their order, in lower case and without accents: for filing links, which needs phrases and no spellings."""
+    if not text.isascii():
+        bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text))
+        text = unicodedata.normalize("NFC", bare).replace("_", " ")
+    return _folded_word(text.isascii()).findall(text.casefold())
+
+
 def terms_in(text: str) -> list[str]:
     return list(filter(None, map(term_of, words(text))))
 
@@ -57,7 +71,7 @@ def term_of(word: str) -> str:
     if len(word) > LONGEST_WORD:
         return ""
     if not word.isascii():
-        word = unicodedata.normalize("NFC", OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word)))
+        word = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word)))
     term = word.casefold()
     if len(term) > LONGEST_WORD:
         return ""

@@ -1,9 +1,7 @@
 """Text as hashed sparse features, which mean the same on every peer and need no vocabulary."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import chain
 from typing import TypeAlias
 from zlib import crc32
@@ -12,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from p2pagent.documents.terms import OPTIONAL_MARKS, marks, term_of
+from p2pagent.documents.terms import folded_words, term_of
 from p2pagent.documents.terms import words as written_words
 
 Features: TypeAlias = "csr_array[np.float32]"
@@ -27,20 +25,6 @@ _REMEMBERED_WORDS = 500_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SPACE = ord(" ")
 _BATCH = 1000  # texts hashed at once: the work arrays stay within the cache
-
-
-@cache
-def _word(plain: bool) -> re.Pattern[str]:
-    """With any + or # at its end, since "c++" and "c#" are not "c"."""
-    return re.compile(r"[a-z0-9]+[+#]*" if plain else rf"\w[\w{marks()}]*[+#]*")
-
-
-def words(text: str) -> list[str]:
-    """In their order, in lower case and without accents. `terms.words` is for where spelling matters and order not."""
-    if not text.isascii():
-        bare = OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text))
-        text = unicodedata.normalize("NFC", bare).replace("_", " ")
-    return _word(text.isascii()).findall(text.casefold())
 
 
 def letter_counts(texts: Sequence[str]) -> Features:
@@ -79,7 +63,7 @@ def term_column(term: str) -> int:
 def _counts(texts: Sequence[str], cells_of: Callable[[_Hashes, _Cells], _Cells]) -> Features:
     batches = []
     for first in range(0, len(texts), _BATCH):
-        padded = [f" {' '.join(words(text))} " for text in texts[first : first + _BATCH]]
+        padded = [f" {' '.join(folded_words(text))} " for text in texts[first : first + _BATCH]]
         letters = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32).astype(np.uint64)
         rows = np.repeat(np.arange(len(padded)) + first, [len(text) for text in padded])
         batches.append(cells_of(letters, rows))

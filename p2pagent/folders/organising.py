@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from p2pagent.documents.text import Features, words
+from p2pagent.documents.terms import folded_words
+from p2pagent.documents.text import Features
 from p2pagent.folders.document import Document
 from p2pagent.folders.summaries import keywords
 from p2pagent.folders.vectors import TINY, Floats, dots, lengths, pooling
@@ -97,7 +98,7 @@ def _as_spelled(term: str, text: str) -> str:
 def _terms(document: Document) -> list[str]:
     """Its keywords, and the pairs of them that stand side by side."""
     single = keywords(document)
-    pairs = (pair for text in (document.title, document.description) for pair in pairwise(words(text)))
+    pairs = (pair for text in (document.title, document.description) for pair in pairwise(folded_words(text)))
     return single + list(dict.fromkeys(" ".join(pair) for pair in pairs if pair[0] in single and pair[1] in single))
 
 

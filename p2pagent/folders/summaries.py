@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Set
 
-from p2pagent.documents.text import words
+from p2pagent.documents.terms import folded_words
 from p2pagent.folders.document import Document, FolderPath, name_document
 
 SUMMARY_SIZE = 12
@@ -22,7 +22,7 @@ def keywords(document: Document) -> list[str]:
     """A document's distinct words that say something, in their order."""
     return [
         word
-        for word in dict.fromkeys(words(document.prose))
+        for word in dict.fromkeys(folded_words(document.prose))
         if 1 < len(word) <= LONGEST_KEYWORD and word not in _STOP_WORDS and not word.isdigit()
     ]
 

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from p2pagent.documents.text import letter_counts, word_counts, words
+from p2pagent.documents.terms import folded_words
+from p2pagent.documents.text import letter_counts, word_counts
 from p2pagent.documents.urls import url_key, web_address
 from p2pagent.folders.document import parse_path, path_text
 
@@ -56,7 +57,7 @@ def test_a_path_can_be_typed_as_it_is_shown(path):
     ],
 )
 def test_words_stay_whole_in_any_script(text, expected):
-    assert words(text) == expected.split()
+    assert folded_words(text) == expected.split()
 
 
 def test_features_count_within_words_and_within_texts():

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -69,3 +71,11 @@ def test_sharing(ann):
 
 def test_every_command_has_help():
     assert all(command.help for command in commands.bookmarks.commands.values())
+
+
+def test_editing_bookmarks_does_not_load_numpy(tmp_path):
+    script = (
+        "import sys; from p2pagent import Bookmarks;"
+        "Bookmarks(sys.argv[1]).add('https://a.example', 'A'); sys.exit('numpy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == 0

@@ -8,7 +8,7 @@ USUAL, UNIT = 100, "documents or links, over four agents"
 
 
 def run(timer, folder, stack, size, seed):
-    inputs, agent = Inputs(max(size // 40, 2), seed), Agent(folder / "home")
+    inputs, agent = Inputs(max(size // 40, 8), seed), Agent(folder / "home")
     log, catalog = write_log(folder / "log", inputs, size), write_lines(folder / "catalog.jsonl", inputs.records(size))
     links = (link | {"owner": f"person {inputs.zipf(4)}"} for link in inputs.links(size))
     collections, small = write_lines(folder / "links.jsonl", links), ("--seeds", 1, "--out", folder / "out")
