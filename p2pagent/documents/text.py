@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from p2pagent.documents.terms import folded_words, term_of
-from p2pagent.documents.terms import words as written_words
+from p2pagent.documents.terms import folded_words, term_of, words
 
 Features: TypeAlias = "csr_array[np.float32]"
 _Hashes: TypeAlias = NDArray[np.uint64]
@@ -50,7 +49,7 @@ class WordCounter:
         self._column_of = lru_cache(_REMEMBERED_WORDS)(lambda word: term_column(t) if (t := term_of(word)) else -1)
 
     def counts(self, texts: Sequence[str]) -> Features:
-        split = list(map(written_words, texts))
+        split = list(map(words, texts))
         columns = np.fromiter(map(self._column_of, chain.from_iterable(split)), np.int64)
         rows = np.arange(len(split)).repeat(list(map(len, split)))
         return _matrix([(rows << HASH_BITS | columns)[columns >= 0]], len(texts))

@@ -62,6 +62,7 @@ def run(timer, folder, stack, size, seed):
 def _calls(timer, library, folder, log):
     timer.call(library.learn, log)
     timer.call(library.prepare)
+    timer.call(library.snapshot, again=True)
     timer.call(library.knows, "/items/1", again=True)
     timer.call(library.count_uncatalogued, again=True)
     timer.call(library.status, again=True)
