@@ -1,9 +1,11 @@
 """Work on all cores. Threads do, since numpy, polars and SQLite let go of the interpreter while they work."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -20,6 +22,21 @@ def in_parallel(work: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
         return
     with ThreadPoolExecutor(THREADS, "part") as pool:
         yield from in_order(pool, THREADS, work, chain(firsts, parts))
+
+
+def when_idle(work: Callable[[], R]) -> R:
+    """On Linux, in a thread that runs only on a core which nothing else wants. The caller keeps its priority."""
+
+    def humbly() -> R:
+        if sys.platform == "linux":
+            with suppress(OSError):
+                os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+        return work()
+
+    from multiprocessing.pool import ThreadPool  # which, unlike an executor, does not make Ctrl-C wait
+
+    with ThreadPool(1) as thread:
+        return thread.apply(humbly)
 
 
 def in_order(executor: Executor, ahead: int, work: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:

@@ -112,12 +112,12 @@ class Library(Session):
         trail = [documents] if isinstance(documents, str) else map(str, documents)
         return snapshot.results(snapshot.recommend(trail, _checked_count(n), steps))
 
-    def tune(self, progress: Progress = lambda *_: None) -> "Tuned":
+    def tune(self, progress: Progress = lambda *_: None, *, idle: bool = False) -> "Tuned":
         """Search for better settings on the kept trails, and adopt them if they win on trails not searched on."""
         from p2pagent.library.tuning import tune
 
         self._has_changed_it = True
-        return tune(self.agent, progress)
+        return tune(self.agent, progress, idle)
 
     def undo_tuning(self) -> None:
         from p2pagent.library.tuning import undo_tuning

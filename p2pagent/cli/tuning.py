@@ -11,8 +11,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--undo", is_flag=True, help="Go back to the settings before the last tuning.")
+@click.option("--idle", is_flag=True, help="Search only on cores that nothing else wants.")
 @json_option
-def tune(undo: bool, as_json: bool) -> None:
+def tune(undo: bool, idle: bool, as_json: bool) -> None:
     """Search for the settings that suit this collection's readers."""
     from p2pagent.settings.text import toml_value
 
@@ -22,7 +23,7 @@ def tune(undo: bool, as_json: bool) -> None:
         print_json({"tuned": library.agent.memory.tuned}) if as_json else say("Went back to the earlier settings.")
         return
     with progress_bar("Tuning") as progress:
-        tuned = library.tune(progress)
+        tuned = library.tune(progress, idle=idle)
     if as_json:
         print_json(tuned)
         return

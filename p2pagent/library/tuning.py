@@ -1,6 +1,6 @@
 """Tuning and evaluating an agent on its own kept trails."""
 
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import msgspec
@@ -16,7 +16,9 @@ from p2pagent.evaluation.search import Search, gain_over
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.shelving import shelved
 from p2pagent.library.texts import refresh_text_links, text_links
+from p2pagent.parallel import when_idle
 from p2pagent.progress import Progress
+from p2pagent.settings import Settings
 from p2pagent.settings.schema import KNOWN
 
 MOST_VISITS = 1_000_000  # the latest; bounds the time and memory that tuning takes
@@ -49,9 +51,20 @@ def bench_of(agent: LibraryAgent) -> Bench:
     return Bench(folds_of(trails, shelf.listed), shelf.owner, shelf.listed, text)
 
 
-def tune(agent: LibraryAgent, progress: Progress) -> Tuned:
-    """Search on two thirds of the latest trails, and adopt the result only if it also wins on the other third."""
-    bench, current = bench_of(agent), agent.memory.settings
+def tune(agent: LibraryAgent, progress: Progress, idle: bool) -> Tuned:
+    """Only the search is ever left to idle time, since all that writes must wait while new settings are adopted."""
+    search = partial(_search, bench_of(agent), agent.memory.settings, progress)
+    if (tuned := when_idle(search) if idle else search()).adopted:
+        del search  # and its memory
+        found = {name: new for name, (_, new) in tuned.changes.items()}
+        with agent.database.transaction():
+            agent.database.set_fact("tuned_before", agent.database.fact("tuned", b"{}"))
+            _adopt(agent, msgspec.json.encode(agent.memory.tuned | found))
+    return tuned
+
+
+def _search(bench: Bench, current: Settings, progress: Progress) -> Tuned:
+    """On two thirds of the latest trails. The result is to be adopted only if it also wins on the other third."""
     questions, documents = bench.count(is_reserved), int(bench.listed.sum())
     if questions < FEWEST_QUESTIONS:
         return Tuned(
@@ -63,9 +76,6 @@ def tune(agent: LibraryAgent, progress: Progress) -> Tuned:
     after = bench.trial(found, is_reserved)
     changes = {name: (old, new) for name in KNOWN if (old := current.value_of(name)) != (new := found.value_of(name))}
     if adopted := gain_over(before, after)[0] > 0:
-        with agent.database.transaction():
-            agent.database.set_fact("tuned_before", agent.database.fact("tuned", b"{}"))
-            _adopt(agent, msgspec.json.encode(agent.memory.tuned | {name: new for name, (_, new) in changes.items()}))
         outcome = "Adopted new settings, which won on trails that the search did not see."
     else:
         outcome = "Kept the settings: " + (

@@ -9,8 +9,10 @@ from p2pagent.errors import UserError
 from p2pagent.settings.text import PREFIX, as_environment
 from p2pagent.storage.home import Home
 
+_NICENESS = 10  # a tenth of a core where all are busy, which lists and the database's lock must not go below
 
-async def run_command(home: Home, *words: str, niceness: int = 5) -> str:
+
+async def run_command(home: Home, *words: str) -> str:
     """Returns the last line that it printed."""
     environment = os.environ | as_environment(home.settings) | {f"{PREFIX}HOME": str(home.path)}
     process = await asyncio.create_subprocess_exec(
@@ -19,7 +21,7 @@ async def run_command(home: Home, *words: str, niceness: int = 5) -> str:
     try:
         if sys.platform != "win32":
             with suppress(OSError):  # it has ended, or is nicer already
-                os.setpriority(os.PRIO_PROCESS, process.pid, niceness)
+                os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
         report, _ = await process.communicate()
     finally:
         if process.returncode is None:

@@ -12,7 +12,7 @@ log = logging.getLogger("p2pagent")
 
 async def tune_if_due(server: Server) -> None:
     if await server.world.run(_take_turn, server.home, server.world.clock()):
-        log.info("Tuning: %s", await run_command(server.home, "tune", niceness=19))
+        log.info("Tuning: %s", await run_command(server.home, "tune", "--idle"))
 
 
 def _take_turn(home: Home, now: float) -> bool:
