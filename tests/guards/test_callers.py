@@ -60,7 +60,7 @@ OWNER = {
 }
 OUTSIDERS = {"stranger": "stranger", "reader": "stranger", "owner": "stranger", "removed": "removed"}
 _KINDS = "ask-related ask-authority ask-rows redeem handles trace collect deposit roster ask-map ask-cell search"
-_KINDS += " ask-folders fetch-pages subscribe-pages posted-pages folders-changed add-link"
+_KINDS += " ask-folders fetch-pages subscribe-pages posted-pages folders-changed add-link map-shrank"
 MESSAGES = dict.fromkeys(_KINDS.split(), OUTSIDERS | {"member": None}) | {"join": everyone("denied")}
 
 
