@@ -10,6 +10,7 @@ import argparse
 import json
 import os
 import re
+import runpy
 import sqlite3
 import tempfile
 import time
@@ -24,10 +25,13 @@ from simulations.benchmarks.soak_load import Load, as_owner
 
 DAYS = 60
 SAMPLES = 180
+SETUP_SECONDS = 90  # before the first jump, which would let an invitation expire on its way
 CALENDAR = """\
 import time
 real = time.time
-time.time = lambda: (now := real()) + 86_400 * ((now - {start}) // {day})
+calendar = lambda: (now := real()) + 86_400 * max((now - {start}) // {day} + 1, 0)
+if __name__ == "sitecustomize":
+    time.time = calendar
 """
 QUEUES = ("outbox", "mail", "unread log")
 # These are meant to grow with use, and are held to so many bytes for each visit learned, day passed or link moved.
@@ -77,6 +81,9 @@ def report(samples):
     grown = []
     print("| agent | measure | middle third | last third | |\n|---|---|--:|--:|---|")
     for name, thirds in samples.items():
+        if not (thirds[1] and thirds[2]):
+            grown.append(f"{name} was away for too much of so short a run")
+            continue
         for measure in thirds[2][-1]:
             if measure not in ("visits", "days", "moves") and any(
                 each[measure] for third in thirds.values() for each in third
@@ -89,10 +96,10 @@ def report(samples):
 
 def soak(folder, seconds, record):
     start, samples = time.time(), defaultdict(lambda: defaultdict(list))
-    (folder / "sitecustomize.py").write_text(CALENDAR.format(start=start, day=seconds / DAYS))
+    (folder / "sitecustomize.py").write_text(CALENDAR.format(start=start + SETUP_SECONDS, day=seconds / DAYS))
     os.environ["PYTHONPATH"] = os.pathsep.join([str(folder), str(Path.cwd())])
     with ExitStack() as stack:
-        load = Load(folder, stack, lambda: (now := time.time()) + 86_400 * ((now - start) // (seconds / DAYS)))
+        load = Load(folder, stack, runpy.run_path(str(folder / "sitecustomize.py"))["calendar"])
         began = time.monotonic()
         for number in range(SAMPLES):
             load.run_until(began + seconds * (number + 1) / SAMPLES)
