@@ -27,6 +27,7 @@ QUESTIONS = [
     library.Trace((library.TracedVisit(NONCE, 5.0, "/a", "rate", 4.0),)),
     Collect(1),
     maps.AskMap(b"old"),
+    maps.MapShrank(),
     maps.AskCell((0,), 1, "/a"),
     maps.AskSearch({"salt": 2.0}, 4.0, 5),
     personal.AskFolders((personal.Question(("Bees",), ("hive",), (LINK,)),)),
