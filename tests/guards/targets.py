@@ -268,6 +268,7 @@ def questions(data):
 
 @target("envelope", lambda: [_pair().wrapped(encode(samples.QUESTIONS[0]))], Refused)
 def sealed(data):
+    _pair().node.database.execute("DELETE FROM received")  # or a seed would pass only once
     _pair().node.receive(data)
 
 
