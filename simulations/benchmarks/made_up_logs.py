@@ -1,12 +1,9 @@
 """Access logs of any size, with a real site's skew.
 
-python simulations/benchmarks/made_up_logs.py FOLDER LINES DOCUMENTS
-
 Popularity follows a power law. Readers mostly stay near where they are, and a quarter of their moves are jumps to
 any document, by its popularity. Two lines in five are visits, two are assets, and one is a robot's.
 """
 
-import sys
 import time
 from pathlib import Path
 
@@ -19,8 +16,8 @@ ROBOT = "Mozilla/5.0 (compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm)
 
 
 class Site:
-    def __init__(self, documents):
-        self.random, self.documents = np.random.default_rng(), documents
+    def __init__(self, documents, seed=None):
+        self.random, self.documents = np.random.default_rng(seed), documents
 
     def popular(self, count):
         return self.documents * self.random.random(count) ** 3
@@ -64,7 +61,3 @@ class Site:
             part = self.lines(lines // files, start + number * seconds, seconds)
             part.write_csv(path, include_header=False, quote_style="never")
         return paths
-
-
-if __name__ == "__main__":
-    Site(int(sys.argv[3])).write(sys.argv[1], int(sys.argv[2]))

@@ -42,14 +42,14 @@ def _measured(work, pid, repeats):
         result = work()
         walls.append(time.perf_counter() - wall)
         cpus.append(_cpu(pid) - cpu)
-    return Figure(median(walls), median(cpus), _peak(pid)), result
+    return Figure(median(walls), median(cpus), peak_megabytes(pid)), result
 
 
 def _cpu(pid):
     return time.clock_gettime(~pid << 3 | 2)  # that process's clock, as clock_getcpuclockid names it
 
 
-def _peak(pid):
+def peak_megabytes(pid):
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
@@ -86,7 +86,7 @@ class Timer:
     def serve(self, agent):
         started = time.perf_counter()
         pid = agent.start().process.pid
-        self.note("serve, until it answers", Figure(time.perf_counter() - started, _cpu(pid), _peak(pid)))
+        self.note("serve, until it answers", Figure(time.perf_counter() - started, _cpu(pid), peak_megabytes(pid)))
         self.await_rest(agent)
 
     def await_rest(self, agent):
