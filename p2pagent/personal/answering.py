@@ -5,7 +5,7 @@ from itertools import islice
 
 import msgspec
 
-from p2pagent.folders.community import SIMILAR_CASE, least_affinity
+from p2pagent.folders.community import SIMILAR_CASE
 from p2pagent.folders.correlation import Correlation, correlations
 from p2pagent.folders.document import Document, name_document, path_text
 from p2pagent.folders.summaries import jaccard
@@ -13,6 +13,7 @@ from p2pagent.network.wire import encode
 from p2pagent.peers.directory import Peer
 from p2pagent.peers.node import Node
 from p2pagent.personal import messages as m
+from p2pagent.personal.cases import follow_up
 from p2pagent.personal.journal import Journal
 from p2pagent.personal.models import Models
 from p2pagent.personal.views import View, Views
@@ -75,8 +76,7 @@ class Answering:
             matches = []
             for folder, degree, fit in found[: m.MOST_MATCHES]:
                 matches.append(m.Match(view.folders[folder].path, round(degree, 3), min(1.0, round(fit, 3))))
-                if degree * fit >= least_affinity(self._store.affinities(folder).values()):
-                    self._store.refer(folder, peer.id)  # whoever asks about the like of a folder is worth asking back
+                follow_up(self._store, folder, degree * fit, [peer.id])  # whoever asks about its like is asked back
             referrals = _referrals(view, question, [each.folder for each in found[:1]])
             others = (x for x in referrals if x != peer.id and self._node.directory.share_a_group(x, peer.id))
             answers.append(m.Answer(tuple(matches), tuple(islice(others, m.MOST_REFERRALS))))

@@ -5,7 +5,6 @@ from collections.abc import Sequence, Set
 
 from p2pagent.documents.urls import web_address
 from p2pagent.errors import UserError
-from p2pagent.folders.community import least_affinity
 from p2pagent.folders.document import Document, FolderPath, path_text
 from p2pagent.formats.bookmarks.tree import folder_path
 from p2pagent.network.messages import AskRelated, Related
@@ -14,6 +13,7 @@ from p2pagent.peers.directory import Peer
 from p2pagent.peers.node import Node
 from p2pagent.personal import messages as m
 from p2pagent.personal.agenda import Agenda, Plan
+from p2pagent.personal.cases import follow_up
 from p2pagent.personal.mirror import QUOTA_BYTES, Mirror
 from p2pagent.personal.views import Views
 from p2pagent.personal.wording import named
@@ -95,11 +95,7 @@ class Asking:
                 self._store.save_answer(folder, member, entries)
                 self._agenda.routing.note_answer(folder, member)
                 affinity = max((entry.degree * entry.fit for entry in entries), default=0)
-                if not answer.referrals or affinity < least_affinity(self._store.affinities(folder).values()):
-                    continue  # those who helped it with another subject
-                for referred in answer.referrals:
-                    if self._node.directory.peer(referred):
-                        self._store.refer(folder, referred)
+                follow_up(self._store, folder, affinity, filter(self._node.directory.peer, answer.referrals))
 
     async def fetch(self, peer: Peer, paths: Set[FolderPath], everything: bool) -> None:
         """Bring the copy of a member's folders up to date: those held, and `paths` or everything."""

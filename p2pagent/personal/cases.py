@@ -5,10 +5,10 @@ Verdicts are read from the collection, so undoing one also undoes its effect on 
 
 from collections.abc import Iterable
 
-from p2pagent.folders.community import Case, Record
+from p2pagent.folders.community import Case, Record, least_affinity
 from p2pagent.folders.summaries import summary
 from p2pagent.personal.collection import Collection
-from p2pagent.storage.personal.exchange import Correlated
+from p2pagent.storage.personal.exchange import Correlated, ExchangeStore
 from p2pagent.storage.personal.rows import Link
 
 RECENT_VERDICTS = 50  # for each folder; older ones are let go, so that trust follows a change of interest
@@ -40,6 +40,14 @@ def full_cases(collection: Collection, matrix: Iterable[Correlated]) -> dict[int
             record = cases[entry.folder].records.setdefault(entry.member, Record())
             record.affinity = max(record.affinity, entry.degree * entry.fit)
     return cases
+
+
+def follow_up(store: ExchangeStore, folder: int, affinity: float, members: Iterable[str]) -> None:
+    """Have a folder ask the members that a match points to, unless the match is a faint one."""
+    new = [member for member in members if not store.is_lead(folder, member)]
+    if new and affinity >= least_affinity(store.affinities(folder).values()):
+        for member in new:
+            store.refer(folder, member)
 
 
 def summarise(collection: Collection, folder: int) -> frozenset[str]:

@@ -80,7 +80,6 @@ def _counts(office: Office, names: Collection[str], unsent: int) -> dict[str, fl
     """A message is a request that an owner's agent makes, notices included, or the reply to one."""
     requests = unsent + sum(count for (caller, _), count in office.network.calls.items() if caller in names)
     return {
-        "owners": len(names),
         "accepted": sum(office.accepted[name] for name in names),
         "rejected": sum(office.rejected[name] for name in names),
         "messages": 2 * requests,

@@ -22,6 +22,7 @@ def page(name: str, points: Sequence[Point]) -> str:
         name=name,
         scenario=points[0].scenario,
         keys={key: toml_value(value) for key, value in flattened(points[0].scenario).items()},
+        peers=len(points[0].results[0].peers),
         swept=points[0].choice,
         problems=[problem for point in points for problem in point.problems()],
         tables=tables(points),

@@ -98,6 +98,9 @@ class ExchangeStore:
         """Each a folder, a member, and whether that member was asked or only referred."""
         return self._db.rows("SELECT * FROM bookmark_leads")
 
+    def is_lead(self, folder: int, member: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM bookmark_leads WHERE folder = ? AND member = ?", folder, member))
+
     def refer(self, folder: int, member: str) -> None:
         self._db.execute("INSERT OR IGNORE INTO bookmark_leads VALUES (?, ?, 0)", folder, member)
 
