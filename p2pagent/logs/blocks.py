@@ -7,6 +7,7 @@ from p2pagent.errors import UserError
 
 BLOCK_BYTES = 8 << 20  # also the longest line
 _SHORT_LINE = 12  # bytes; a visit takes more
+_MOST_LINES = 3_000_000  # in one block; a spreadsheet saves at most a million empty rows
 _SMALL_BLOCK = 1 << 18
 
 
@@ -22,6 +23,8 @@ def blocks_of(stream: BufferedIOBase, name: object, size: int = BLOCK_BYTES) -> 
             block = block.replace(b"\r", b"\n")  # or all but its first line would be lost without a word
         # Parsing takes memory by the line, and a block of blank ones has millions.
         if size > _SMALL_BLOCK and (sample := block[::509]).count(b"\n") * _SHORT_LINE > len(sample):
+            if len(block) >= BLOCK_BYTES and block.count(b"\n") > _MOST_LINES:
+                raise UserError(f"{name} has millions of lines with next to nothing, so it is not a log or a table.")
             yield from blocks_of(BytesIO(block), name, _SMALL_BLOCK)
         else:
             yield block

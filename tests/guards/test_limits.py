@@ -37,6 +37,7 @@ for kind, most in {"DATA": 1 << 30, "CPU": 20, "FSIZE": 1 << 28, "NOFILE": 600, 
 """
 MB, DEEP = 1 << 20, 200_000
 ENTITIES = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(9)) + '<!ENTITY e0 "ha">'
+SPACES = " " * 8191 + "\n"
 NETSCAPE = "<!DOCTYPE NETSCAPE-Bookmark-file-1>"
 REOPENED = "<p>" + "".join(f"<b id={number}>" for number in range(250)) + "<p>x" * 100_000
 
@@ -87,9 +88,10 @@ FILES = {
     "endless bookmarks": (BOOKMARKS, None, "limit of 256 MB"),
     "endless backup": ("restore", None, "not a file that `backup` wrote"),
     "endless cell": (CATALOG, lambda: 'document,title\na,"' + ("x" * 999 + "\n") * 20_000, "record of over 16 MB"),
-    "gzip, log": (LEARN, lambda: bomb("\n", line("192.0.2.1", 0, "/a")), "times its size"),
-    "gzip, table": (LEARN, lambda: bomb("\n", "reader,time,document\n"), "times its size"),
-    "gzip, catalogue": (CATALOG, lambda: bomb(" " * 8191 + "\n", "document,title\n"), "times its size"),
+    "blank lines": (LEARN, lambda: bomb("\n", line("192.0.2.1", 0, "/a")), "lines with next to nothing"),
+    "gzip, log": (LEARN, lambda: bomb(SPACES, line("192.0.2.1", 0, "/a")), "times its size"),
+    "gzip, table": (LEARN, lambda: bomb(SPACES, "reader,time,document\n"), "times its size"),
+    "gzip, catalogue": (CATALOG, lambda: bomb(SPACES, "document,title\n"), "times its size"),
     "gzip, bookmarks": (BOOKMARKS, lambda: bomb("{},", "["), "times its size"),
     "gzip, database": (BOOKMARKS, lambda: bomb("\0", "SQLite format 3\0"), "times its size"),
     "gzip, backup": ("restore", lambda: bomb("\0", "SQLite format 3\0"), "times its size"),

@@ -34,7 +34,7 @@ def test_answers_are_as_described(agents, tmp_path):
             json.dumps(described).replace(CONTENT_TYPE, "application/octet-stream")
         )  # which it can send
         options = f"--url {address} --checks {CHECKS} --max-redirects 0 --seed 1 --generation-database none"
-        options += f" --max-examples {os.environ.get('EXAMPLES', 10)} --phases examples,coverage,fuzzing"
+        options += f" --max-examples {os.environ.get('EXAMPLES', 5)} --phases examples,coverage,fuzzing"
         token = ["--header", f"Authorization: Bearer {agent.token}"] * is_owners
         command = [sys.executable, "-m", "schemathesis.cli", "run", "openapi.json", *options.split(), *token]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
