@@ -60,6 +60,7 @@ class LibraryAgent:
         total, numbering = Counter[Fate](), Numbering(self.database)
         with self.database.transaction():
             self._follow_catalog()
+            self.memory.follow_settings()  # both may relearn, and so come before any change waits
             with self.memory.deferring():
                 for batch, dropped in batches:
                     fates, now = Counter(dropped), self.node.world.clock()

@@ -23,6 +23,7 @@ from p2pagent.network.changes import Card
 from p2pagent.network.wire import encode
 from p2pagent.peers.node import Node
 from p2pagent.storage.cache import ArrayCache, Cached
+from p2pagent.storage.documents import DocumentStore
 from p2pagent.storage.exposure import ExposureStore
 from p2pagent.storage.ledger import LedgerStore
 from p2pagent.storage.rows import ROWS_AT_ONCE
@@ -44,8 +45,9 @@ class Builder:
             settings, fact = self._memory.settings, self._db.fact
             home = _FORMAT, self._node.id, fact("restored")
             terms = home, settings.ranking, settings.rule, settings.serving.site_url, peers
+            listing = fact("text_revision"), DocumentStore(self._db).pins()
             learning = f"{fact('revision')} {fact('data_clock')}"
-            return Version(hashlib.sha256(encode(terms)).hexdigest(), str(fact("text_revision")), learning)
+            return Version(_digest(terms), _digest(listing), learning)
 
     def snapshot(self, peers: Mapping[str, Card], latest: Snapshot | None) -> Snapshot:
         """The latest one or the saved one, unless something that it depends on has changed."""
@@ -113,6 +115,10 @@ class Builder:
         for part in np.split(order, np.searchsorted(same_as[order], range(ROWS_AT_ONCE, len(order), ROWS_AT_ONCE))):
             sums = without_own_echo(self._memory.rows.read(part.tolist()), exposure, seconds, rule)
             yield without_copies(sums, same_as, rule) if has_copies else sums
+
+
+def _digest(values: object) -> str:
+    return hashlib.sha256(encode(values)).hexdigest()
 
 
 def _shown(shelf: Shelved) -> Flags:

@@ -37,7 +37,7 @@ class PublicResult(msgspec.Struct, frozen=True, gc=False):
 
 class Version(NamedTuple):
     terms: str  # stands for the settings and the members
-    listing: str  # changes with the catalogue, and with what the operator hides
+    listing: str  # changes with the catalogue, and with what the operator hides or pins
     learning: str
 
     def shows_the_same_as(self, other: "Version") -> bool:

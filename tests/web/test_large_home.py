@@ -56,3 +56,5 @@ def test_commands_use_a_servers_lists_but_see_their_own_changes(large, tmp_path)
         learning.learn(tmp_path / "later.log")
         assert found(asking) == {"/b", "/c"}
         assert found(learning) == {"/b", "/c", "/d"}
+        large.run("catalog", "pin", "/d", "/c")
+        assert large.json("related", "/d")["results"][0]["reason"] == "pinned"
