@@ -1,8 +1,9 @@
 """Giving documents their titles and texts, and knowing each item by all of its names."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from urllib.parse import urlsplit
+
+import msgspec
 
 from p2pagent.documents.ids import MAX_ID_LENGTH, DocumentIds, Located
 from p2pagent.documents.persistent import persistent_id, plain_spelling
@@ -15,13 +16,14 @@ from p2pagent.storage.documents import DocumentStore
 from p2pagent.storage.rows import RowStore
 
 _RECORDS_AT_ONCE = 2000
+_BYTES_AT_ONCE = 16 << 20  # records may hold whole books
 
 
 def import_records(database: Database, records: Iterable[Record]) -> int:
     """All or none. A record replaces what was known of its document; other documents stay as they are."""
-    documents, remaining, imported = DocumentStore(database), iter(records), set()
+    documents, imported = DocumentStore(database), set()
     with database.transaction():
-        while part := list(islice(remaining, _RECORDS_AT_ONCE)):
+        for part in _in_parts(records):
             numbers = documents.numbers([record.document for record in part])
             latest = dict(zip(numbers, part, strict=True))
             public = [(number, record) for number, record in latest.items() if not record.withdrawn]
@@ -32,6 +34,18 @@ def import_records(database: Database, records: Iterable[Record]) -> int:
             RowStore(database).touch(numbers)
             imported.update(numbers)
     return len(imported)
+
+
+def _in_parts(records: Iterable[Record]) -> Iterator[list[Record]]:
+    part, size = list[Record](), 0
+    for record in records:
+        part.append(record)
+        size += len(msgspec.msgpack.encode(record))
+        if len(part) == _RECORDS_AT_ONCE or size > _BYTES_AT_ONCE:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part
 
 
 def resolve_aliases(database: Database, settings: Settings) -> None:

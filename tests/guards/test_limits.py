@@ -254,3 +254,8 @@ def test_many_callers_keep_nobody_out(agent):
         long = [stack.enter_context(connected(agent, head + bytes(MAX_MESSAGE_BYTES - 1))) for _ in range(12)]
         assert select.select(long, [], [], 20)[0][0].recv(100).startswith(b"HTTP/1.1 503")
         assert request(f"{agent.address}/v1/beacon", {"url": "/a"})[0] == 204
+
+
+def test_a_wide_header_costs_no_memory_for_each_row(agent, tmp_path):
+    (table := tmp_path / "wide.csv").write_text("x," * 20_000 + "reader,time,document\n" + "a short row..\n" * 400_000)
+    assert "no line is a visit" in agent.refusal("learn", table)

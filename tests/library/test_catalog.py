@@ -2,6 +2,7 @@ import pytest
 
 from p2pagent import Library, UserError
 from p2pagent.formats.catalog import Record, read_catalog
+from p2pagent.library import catalog
 from tests.support.logs import trails
 
 RECORDS = [Record("007", 'Über "tides"', "One,\ntwo", ["sea", "moon"], "/7"), Record("8", "Second")]
@@ -83,3 +84,16 @@ def test_a_visit_finds_its_item_however_it_is_spelled(tmp_path, record, visited,
         assert [(found.document, found.reason) for found in library.related("a")] == [(record.split(",")[0], "readers")]
         assert [found.document for found in library.related(visited)] == ["a"]
         assert library.count_uncatalogued() == 1
+
+
+def test_long_records_are_stored_a_few_at_a_time(network, monkeypatch):
+    monkeypatch.setattr(catalog, "_BYTES_AT_ONCE", 2500)
+    agent, stored = network.add("a"), []
+
+    def books():
+        for number in range(7):
+            stored.append(agent.documents.count())
+            yield Record(f"/{number}", text="x" * 1000)
+
+    assert catalog.import_records(agent.database, books()) == 7
+    assert stored == [0, 0, 0, 3, 3, 3, 6]
