@@ -22,7 +22,7 @@ _Folders = Mapping[int, tuple[FolderPath, list[Link]]]
 
 OWN = "own"
 SAVE_AFTER = 50  # changes; fewer are learned again after a restart faster than all zones are written
-QUICKLY_LEARNED = 500  # links, which take about a tenth of a second
+QUICKLY_LEARNED = 500  # links, which take about a fifth of a second
 
 
 def measure(settings: Personal, database: Database) -> Measure:

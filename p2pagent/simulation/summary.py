@@ -19,7 +19,8 @@ class Estimate(Struct, frozen=True):
     margin: float | None  # half the interval; one run gives none
 
     def __str__(self) -> str:
-        places = 0 if abs(self.mean) >= 100 or (isinstance(self.mean, int) and not self.margin) else 3
+        size = max(abs(self.mean), self.margin or 0)
+        places = 0 if size >= 100 or (isinstance(self.mean, int) and not self.margin) else 1 if size >= 10 else 3
         return f"{self.mean:,.{places}f}" + (f" ± {self.margin:,.{places}f}" if self.margin else "")
 
 
