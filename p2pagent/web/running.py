@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from p2pagent.documents.printing import printable, printable_lines
 
-_SWITCH_SECONDS = 0.0003  # how long an answer waits, several times over, for a thread that is learning
+_SWITCH_SECONDS = 0.0001  # how long an answer waits, several times over, for a thread that is learning
 
 T = TypeVar("T")
 

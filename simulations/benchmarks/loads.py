@@ -1,6 +1,7 @@
 """Putting a server under load: at a steady rate, or as fast as it answers."""
 
 import asyncio
+import gc
 import re
 import subprocess
 import time
@@ -57,7 +58,9 @@ class Load:
 def waits_under_load(port, targets, rate, seconds):
     """The seconds from when each question was due, so that a stall counts for all whom it holds up."""
     load = Load()
+    gc.disable()  # or this process's pauses would be taken for the server's
     uvloop.run(load.run(port, targets, rate, seconds))
+    gc.enable()
     return np.array(load.waits)
 
 

@@ -1,9 +1,10 @@
+import psutil
 import pytest
 
 from p2pagent import Library
 from p2pagent.storage.lock import serving_lock
 from tests.support.logs import trails
-from tests.support.processes import eventually
+from tests.support.processes import eventually, request
 
 pytestmark = pytest.mark.slow
 
@@ -58,3 +59,26 @@ def test_commands_use_a_servers_lists_but_see_their_own_changes(large, tmp_path)
         assert found(learning) == {"/b", "/c", "/d"}
         large.run("catalog", "pin", "/d", "/c")
         assert large.json("related", "/d")["results"][0]["reason"] == "pinned"
+
+
+def test_a_log_is_followed_by_a_process_that_is_replaced_and_never_left_behind(large, tmp_path):
+    def followers():
+        children = psutil.Process(large.process.pid).children()
+        return [child for child in children if child.status() != "zombie" and "follower" in " ".join(child.cmdline())]
+
+    def append(lines):
+        with log.open("a") as file:
+            file.writelines(lines)
+
+    (log := tmp_path / "live.log").write_text("")
+    large.start("--follow", log)
+    (first,) = eventually(followers)
+    first.kill()
+    append(trails(range(4, 8), "/a", "/d"))
+    eventually(lambda: "/d" in related(large))
+    assert large.json("status")["lines"] == {"learned": 20}
+    append(["no request\n"] * 200)
+    eventually(lambda: request(f"{large.address}/ready")[0] == 503)
+    (second,) = followers()
+    large.stop(kill=True)
+    eventually(lambda: not second.is_running() or second.status() == "zombie")

@@ -44,7 +44,7 @@ class Dashboard:
 
     async def _overview(self, _: web.Request) -> web.Response:
         snapshot, report = self._service.snapshot, await self._service.report()
-        return self._page("overview", report=report, logs=self._service.followers, popular=snapshot.spreader.popular(8))
+        return self._page("overview", report=report, logs=self._service.logs, popular=snapshot.spreader.popular(8))
 
     async def _document(self, request: web.Request) -> web.Response:
         service, name = self._service, request.query.get("document", "").strip()

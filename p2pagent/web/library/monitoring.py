@@ -19,7 +19,7 @@ class Monitoring:
 
     async def ready(self, _: web.Request) -> web.Response:
         """Names what has stalled, but not why, since causes hold paths."""
-        stalled = ["log"] * any(follower.problem for follower in self._service.followers)
+        stalled = ["log"] * any(log.problem for log in self._service.logs)
         stalled += ["lists"] * self._service.is_stale
         return web.json_response({"ready": not stalled, "stalled": stalled}, status=503 if stalled else 200)
 
@@ -30,11 +30,11 @@ class Monitoring:
 
 class _Metrics(Collector):
     def __init__(self, service: LibraryService, report: Report) -> None:
-        self._followers = service.followers
+        self._logs = service.logs
         self._report = report
 
     def collect(self) -> Iterator[Metric]:
-        report, logs, peers = self._report, self._followers, self._report.peers
+        report, logs, peers = self._report, self._logs, self._report.peers
         yield _family("lines_total", "Lines read", "fate", {fate: report.lines.get(fate, 0) for fate in Fate})
         yield _family("lists_shown_total", "Lists that readers saw", "", {"": sum(report.by_day["lists"].values())})
         yield _family("clicks_total", "Clicks in those lists", "", {"": sum(report.by_day["clicks"].values())})

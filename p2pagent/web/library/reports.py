@@ -63,7 +63,7 @@ class Beacons:
         return web.Response(status=204)
 
     async def learn_waiting(self) -> None:
-        until = self._service.world.clock() - _LOG_FIRST_SECONDS * bool(self._service.followers)
+        until = self._service.world.clock() - _LOG_FIRST_SECONDS * bool(self._service.logs)
         if self._waiting and self._waiting[0].time <= until:
             await self._service.world.run(self._learn, until)
             while len(self._sizes) > len(self._waiting):

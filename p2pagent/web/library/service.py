@@ -1,7 +1,5 @@
 """Keeping a serving library agent's snapshot, logs and copies of peers' rows up to date."""
 
-import asyncio
-import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -19,10 +17,10 @@ from p2pagent.web.library.snapshots import Snapshots
 from p2pagent.web.server import Server
 
 if TYPE_CHECKING:
-    from p2pagent.library.following import Follower
+    from p2pagent.library.following import LogState
+    from p2pagent.web.library.following import Following
 
 POLL_SECONDS = 0.25
-_REST_PER_STEP, _LONGEST_REST = 5, 1.0
 
 
 class LibraryService:
@@ -42,13 +40,17 @@ class LibraryService:
         tasks.every("peers' rows", 2 * POLL_SECONDS, partial(Refresher(self.agent).start_due, tasks))
         tasks.every("tidying", 10 * MINUTE, partial(self.world.run, self.agent.tidy))
         tasks.every("harvesting", MINUTE, partial(self._harvest_if_due, server.home.path))
-        self.followers: list[Follower] = []
+        self._followed: list[Following] = []
         if follow:
-            from p2pagent.library import following  # polars is slow to import
+            from p2pagent.web.library import following  # polars is slow to import
 
-            self.followers = [following.Follower(self.agent, path) for path in follow]
-        for follower in self.followers:
-            tasks.every(f"following {follower.name}", POLL_SECONDS, partial(self._catch_up, follower))
+            self._followed = [following.Following(self.agent, server.home, path) for path in follow]
+        for each in self._followed:
+            tasks.every(f"following {each.state.name}", POLL_SECONDS, each.catch_up)
+
+    @property
+    def logs(self) -> "list[LogState]":
+        return [each.state for each in self._followed]
 
     async def rebuild(self) -> None:
         """Returns once the snapshot holds all that was stored when it was called."""
@@ -65,13 +67,6 @@ class LibraryService:
     async def _rebuild_if_due(self) -> None:
         if await self._snapshots.is_due():
             await self.rebuild()
-
-    async def _catch_up(self, follower: "Follower") -> None:
-        """A step costs much the same for a few lines as for a thousand, so a busy log's are left to gather."""
-        started = time.monotonic()
-        while await self.world.run(follower.step) and follower.is_behind:
-            pass
-        await asyncio.sleep(min(_REST_PER_STEP * (time.monotonic() - started), _LONGEST_REST))
 
     async def _harvest_if_due(self, home: Path) -> None:
         repository, now = self.agent.settings.repository, self.world.clock()
