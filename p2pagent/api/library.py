@@ -18,7 +18,7 @@ from p2pagent.formats.files import FilePath
 from p2pagent.formats.graphs import WRITERS
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.authority import Authorities, Top
-from p2pagent.library.building import LARGE_HOME_BYTES
+from p2pagent.library.building import LARGE_HOME_BYTES, SLOW_HOME_BYTES
 from p2pagent.library.catalog import import_records
 from p2pagent.library.exporting import export, gather_rows
 from p2pagent.library.snapshot import Result, Snapshot
@@ -47,16 +47,9 @@ class Library(Session):
         return LibraryAgent(self.membership, self.home.settings)
 
     def learn(
-        self,
-        *paths: FilePath,
-        progress: Progress = lambda *_: None,
-        scheduler: str | None = None,
-        prepare: bool = False,
+        self, *paths: FilePath, progress: Progress = lambda *_: None, scheduler: str | None = None
     ) -> dict[str, int]:
-        """Learn access logs and visit tables, all or none. Returns how many lines went where.
-
-        With `prepare`, it ends by building the lists, which is otherwise left to the next question.
-        """
+        """Learn access logs and visit tables, all or none. Returns how many lines went where."""
         from p2pagent.logs.reading import batches  # polars is slow to import
         from p2pagent.logs.sources import recognise
 
@@ -67,7 +60,7 @@ class Library(Session):
             raise UserError(f"Nothing to learn in {names}: there is not a single line.")
         read = batches(sources, lambda done, total: progress(done, total / _READING_SHARE), scheduler)
         agent = self.agent
-        with agent.database.large_transaction(agent.snapshot if prepare else lambda: None), closing(read):
+        with agent.database.large_transaction(self._prepare_if_slow), closing(read):
             fates = agent.learn_all(read)
             if not (fates[Fate.LEARNED] or fates[Fate.KNOWN] or fates[Fate.DOUBLE_CLICK]):
                 causes = "; ".join(f"{lines:,} {fate.explanation}" for fate, lines in fates.most_common())
@@ -117,7 +110,9 @@ class Library(Session):
         from p2pagent.library.tuning import tune
 
         self._has_changed_it = True
-        return tune(self.agent, progress, idle)
+        if (tuned := tune(self.agent, progress, idle)).adopted and not idle:
+            self._prepare_if_slow()
+        return tuned
 
     def undo_tuning(self) -> None:
         from p2pagent.library.tuning import undo_tuning
@@ -181,6 +176,10 @@ class Library(Session):
         if self._latest_structure is None or self._latest_structure.snapshot is not snapshot:
             self._latest_structure = Structure(self.agent.database, snapshot)
         return self._latest_structure
+
+    def _prepare_if_slow(self) -> None:
+        if self.agent.database.size() >= SLOW_HOME_BYTES:
+            self.agent.snapshot()
 
     def _answering(self) -> Snapshot:
         if self.agent.latest and not self._has_changed_it and time.monotonic() < self._checked + _FRESH_SECONDS:

@@ -27,7 +27,7 @@ def learn(files: tuple[str, ...], scheduler: str | None, as_json: bool) -> None:
     """Learn from access logs and visit tables, plain or gzipped."""
     library = open_library()
     with progress_bar("Learning") as progress:
-        lines = library.learn(*files, progress=progress, scheduler=scheduler, prepare=True)
+        lines = library.learn(*files, progress=progress, scheduler=scheduler)
     if as_json:
         print_json({"lines": lines})
         return

@@ -30,6 +30,7 @@ from p2pagent.storage.rows import ROWS_AT_ONCE
 
 WORTH_SAVING = 4 << 20  # bytes in the database; a smaller one's snapshot is built in a moment
 LARGE_HOME_BYTES = 16 << 20  # from here on, building one costs more than starting a process
+SLOW_HOME_BYTES = 128 << 20  # and from here on, more than a second, for which no question and no restart should wait
 _FORMAT = 1  # raise it when the same store and settings come to give other arrays
 
 

@@ -1,19 +1,20 @@
 """A stream of any length as blocks of whole lines."""
 
 from collections.abc import Iterator
-from io import BufferedIOBase, BytesIO
+from io import BufferedIOBase, BufferedReader, BytesIO, FileIO
 
 from p2pagent.errors import UserError
 
 BLOCK_BYTES = 8 << 20  # also the longest line
 _SHORT_LINE = 12  # bytes; a visit takes more
 _MOST_LINES = 3_000_000  # in one block; a spreadsheet saves at most a million empty rows
+_USUAL_LINE = 8192
 _SMALL_BLOCK = 1 << 18
 
 
 def blocks_of(stream: BufferedIOBase, name: object, size: int = BLOCK_BYTES) -> Iterator[bytes]:
     """Only the last block may lack a line end."""
-    while block := stream.read(size):
+    while block := stream.read(size + _to_line_end(stream, size)):
         if not block.endswith(b"\n"):
             rest = stream.readline(BLOCK_BYTES)
             if len(rest) == BLOCK_BYTES and not rest.endswith(b"\n"):
@@ -28,3 +29,14 @@ def blocks_of(stream: BufferedIOBase, name: object, size: int = BLOCK_BYTES) -> 
             yield from blocks_of(BytesIO(block), name, _SMALL_BLOCK)
         else:
             yield block
+
+
+def _to_line_end(stream: BufferedIOBase, size: int) -> int:
+    """In a plain file, how far the line goes on that many bytes ahead. Adding it afterwards would copy the block."""
+    if not (isinstance(stream, BufferedReader) and isinstance(stream.raw, FileIO) and stream.seekable()):
+        return 0
+    start = stream.tell()
+    stream.seek(start + size - 1)
+    rest = stream.readline(_USUAL_LINE)
+    stream.seek(start)
+    return len(rest) - 1 if rest.endswith(b"\n") else 0

@@ -2,8 +2,10 @@ import psutil
 import pytest
 
 from p2pagent import Library
+from p2pagent.library.building import SLOW_HOME_BYTES
 from p2pagent.storage.lock import serving_lock
-from tests.support.logs import trails
+from tests.support.logs import START, trails
+from tests.support.network import read
 from tests.support.processes import eventually, request
 
 pytestmark = pytest.mark.slow
@@ -14,9 +16,8 @@ def large(agents, tmp_path):
     """Its database is padded to a size at which lists are built by another process, and saved."""
     agent = agents("large")
     with Library(agent.home) as library:
-        library.agent.database.set_fact("padding", bytes(70 << 20))
+        library.agent.database.execute(f"CREATE TABLE padding AS SELECT zeroblob({SLOW_HOME_BYTES})")
     (tmp_path / "first.log").write_text("".join(trails(range(4), "/a", "/b", "/c")))
-    (tmp_path / "later.log").write_text("".join(trails(range(4, 8), "/a", "/d")))
     agent.run("learn", tmp_path / "first.log")
     return agent
 
@@ -25,9 +26,10 @@ def related(agent):
     return {result["document"] for result in agent.get("/v1/related?document=/a")["results"]}
 
 
-def test_a_restart_serves_the_saved_lists_and_then_catches_up(large, tmp_path):
+def test_a_restart_serves_the_saved_lists_and_then_catches_up(large):
     with Library(large.home) as library:
-        library.learn(tmp_path / "later.log")
+        for reader in "wxyz":
+            read(library.agent, reader, ["/a", "/d"], start=START)
     assert related(large.start()) == {"/b", "/c"}
     eventually(lambda: related(large) == {"/b", "/c", "/d"})
     assert len(list(large.home.glob("lists-*"))) == 1
@@ -53,10 +55,13 @@ def test_commands_use_a_servers_lists_but_see_their_own_changes(large, tmp_path)
     def found(library):
         return {result.document for result in library.related("/a")}
 
-    with Library(large.home) as learning, Library(large.home) as asking, serving_lock(large.home):
-        learning.learn(tmp_path / "later.log")
-        assert found(asking) == {"/b", "/c"}
-        assert found(learning) == {"/b", "/c", "/d"}
+    with Library(large.home) as library, serving_lock(large.home):
+        for reader in "wxyz":
+            read(library.agent, reader, ["/a", "/e"], start=START)  # as a server would
+        assert found(library) == {"/b", "/c"}
+        (tmp_path / "later.log").write_text("".join(trails(range(4, 8), "/a", "/d")))
+        library.learn(tmp_path / "later.log")
+        assert found(library) == {"/b", "/c", "/d", "/e"}
         large.run("catalog", "pin", "/d", "/c")
         assert large.json("related", "/d")["results"][0]["reason"] == "pinned"
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from p2pagent.library.agent import LibraryAgent
-from p2pagent.library.building import LARGE_HOME_BYTES
+from p2pagent.library.building import LARGE_HOME_BYTES, SLOW_HOME_BYTES
 from p2pagent.library.snapshot import Snapshot, Version
 from p2pagent.peers.membership import Membership
 from p2pagent.settings.section import MINUTE
@@ -16,7 +16,6 @@ from p2pagent.storage.database import Database, StorageError
 from p2pagent.web.library.background import run_command
 from p2pagent.web.server import Server
 
-_SLOW_HOME_BYTES = 64 << 20  # beyond this, a server starts with the saved snapshot, although it lacks the last visits
 _REST_PER_BUILD = 9  # so that building takes at most a tenth of one core
 _LONGEST_REST = 10 * MINUTE
 _LONGEST_REST_IF_URGENT = 2
@@ -37,7 +36,7 @@ class Snapshots:
         self._one_at_a_time = asyncio.Lock()
         self._built = self._took = 0.0
         self._agent.reconcile()
-        recent = self._agent.builder.recent(self._agent.cards()) if self._database.size() >= _SLOW_HOME_BYTES else None
+        recent = self._agent.builder.recent(self._agent.cards()) if self._database.size() >= SLOW_HOME_BYTES else None
         self.latest = recent or self._built_here()
         self.latest.spreader.prepare()
 
