@@ -1,5 +1,6 @@
 """Work on all cores. Threads do, since numpy, polars and SQLite let go of the interpreter while they work."""
 
+import ctypes
 import os
 import sys
 from collections import deque
@@ -37,6 +38,12 @@ def when_idle(work: Callable[[], R]) -> R:
 
     with ThreadPool(1) as thread:
         return thread.apply(humbly)
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what each thread has freed for that thread, so the next large job would come on top of it."""
+    if trim := sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def in_order(executor: Executor, ahead: int, work: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:

@@ -1,5 +1,6 @@
 """The library agent, from Python."""
 
+import gc
 import os
 import time
 from collections.abc import Iterable
@@ -24,6 +25,7 @@ from p2pagent.library.exporting import export, gather_rows
 from p2pagent.library.snapshot import Result, Snapshot
 from p2pagent.library.status import Status, status_of
 from p2pagent.library.texts import refresh_text_links
+from p2pagent.parallel import return_freed_memory
 from p2pagent.progress import Progress
 from p2pagent.storage.lock import is_serving
 
@@ -59,6 +61,7 @@ class Library(Session):
         if not (sources := recognise(paths, self.home.settings)):
             raise UserError(f"Nothing to learn in {names}: there is not a single line.")
         read = batches(sources, lambda done, total: progress(done, total / _READING_SHARE), scheduler)
+        del sources  # or all that their readers remember would stay while the lists are built
         agent = self.agent
         with agent.database.large_transaction(self._prepare_if_slow), closing(read):
             fates = agent.learn_all(read)
@@ -179,6 +182,8 @@ class Library(Session):
 
     def _prepare_if_slow(self) -> None:
         if self.agent.database.size() >= SLOW_HOME_BYTES:
+            gc.collect()
+            return_freed_memory()
             self.agent.snapshot()
 
     def _answering(self) -> Snapshot:

@@ -32,6 +32,8 @@ from p2pagent.storage.ledger import LedgerStore
 from p2pagent.storage.positions import PositionStore
 from p2pagent.storage.traffic import TrafficStore
 
+_EXCESS_WHILE_LEARNING = 2_000_000  # visits beyond keep_visits; making room rewrites most pages of the trails
+
 
 class LibraryAgent:
     def __init__(self, membership: Membership, settings: Settings) -> None:
@@ -71,6 +73,7 @@ class LibraryAgent:
                     if fates[Fate.LEARNED] or not fates[Fate.KNOWN]:
                         LedgerStore(self.database).add_to_tally({**fates, Fate.KNOWN: 0})
                     total += fates
+                self.memory.make_room()
         return total
 
     def _learn(self, batch: Batch, numbering: Numbering, timely: Flags, now: float) -> Counter[Fate]:
@@ -110,7 +113,7 @@ class LibraryAgent:
     def _remember(self, new: Trails) -> dict[Fate, int]:
         kept, double_clicks = self.memory.add(new)
         self._handoffs.forward(kept)
-        self.memory.make_room()
+        self.memory.make_room(_EXCESS_WHILE_LEARNING)
         days, counts = np.unique(new.visits["time"][~new.double_clicks()].astype(np.int64) // DAY, return_counts=True)
         counts[-1:] -= counts.sum() - (len(new) - double_clicks)  # those that repeat a visit of an earlier batch
         TrafficStore(self.database).add("visits", dict(zip(days.tolist(), counts.tolist(), strict=True)))

@@ -36,6 +36,7 @@ _FORMAT = 1  # raise it when the same store and settings come to give other arra
 
 class Builder:
     def __init__(self, node: Node, memory: Memory) -> None:
+        self.is_for_serving = False  # then a saved snapshot is read into memory
         self._node, self._db = node, node.database
         self._memory = memory
         self._cache = ArrayCache(node.database, "lists")
@@ -56,7 +57,7 @@ class Builder:
             version = self.version(peers)
             if latest and latest.version == version:
                 return latest
-            if (saved := self._cache.read()) and saved.key == version:
+            if (saved := self._cache.read(whole=self.is_for_serving)) and saved.key == version:
                 return self._opened(version, saved.arrays, peers)
             arrays = self._arrays(peers)
             snapshot = self._opened(version, arrays, peers)
@@ -67,7 +68,7 @@ class Builder:
     def saved(self, peers: Mapping[str, Card]) -> Snapshot | None:
         """The saved one, however old, if it was made on the present terms."""
         with self._db.transaction(write=False):
-            if (saved := self._cache.read()) and saved.key[0] == self.version(peers).terms:
+            if (saved := self._cache.read(whole=self.is_for_serving)) and saved.key[0] == self.version(peers).terms:
                 return self._opened(Version._make(saved.key), saved.arrays, peers)
         return None
 

@@ -16,7 +16,7 @@ from p2pagent.associations.rule import difference
 from p2pagent.associations.sums import Sums, added, pruned
 from p2pagent.associations.trails import NO_TRAILS, Trails
 from p2pagent.library.holograms import Holograms
-from p2pagent.parallel import in_parallel
+from p2pagent.parallel import in_parallel, return_freed_memory
 from p2pagent.settings import Settings
 from p2pagent.settings.library import Rule
 from p2pagent.settings.section import DAY
@@ -106,13 +106,15 @@ class Memory:
             for before in self._read(self.trails.readers(learned_before=first_day)):
                 self._delete(before, before.where(before.visits["learned"] >= first_day))
 
-    def make_room(self) -> None:
+    def make_room(self, tolerated: int = 0) -> None:
         """Delete the oldest trails if there are too many, and a twentieth more, so that it is seldom needed."""
         limit = self._keeping.keep_visits
-        if (excess := self.trails.visit_count() - limit) > 0:
+        if (excess := self.trails.visit_count() - limit) > tolerated:
             with self.deferring():
                 for trails in self._read(self.trails.oldest(excess + limit // 20)):
                     self._delete(trails, NO_TRAILS)
+                    if len(trails) > _READERS_AT_ONCE:
+                        return_freed_memory()
 
     def needs_relearning(self) -> bool:
         return self._db.fact("recipe") not in (None, self._recipe) or self.holograms.are_stale()

@@ -37,12 +37,13 @@ class ArrayCache:
     def __init__(self, database: Database, name: str) -> None:
         self._folder, self._name = database.path and database.path.parent, name
 
-    def read(self) -> Cached | None:
-        """The arrays are mapped, so that this takes no time, and processes share their memory."""
+    def read(self, *, whole: bool = False) -> Cached | None:
+        """The arrays are mapped, which takes no time. Read `whole`, they never again wait for the disk."""
         with suppress(OSError, ValueError, TypeError):
             with max(self._files("cache"), key=lambda path: path.stat().st_mtime_ns).open("rb") as file:
                 head = msgspec.json.decode(file.readline(_HEAD_BYTES), type=_Head)
-                content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                file.seek(0)
+                content = file.read() if whole else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             places = head.places.items()
             return Cached(head.key, {name: np.ndarray(shape, kind, content, at) for name, (kind, shape, at) in places})
         return None

@@ -18,6 +18,7 @@ from p2pagent.errors import UserError
 SCHEMA_VERSION = 1
 BUSY_SECONDS = 30  # how long a write waits for another process's write
 _ROWS_PER_INSERT = 200
+_WHILE_WRITING_MUCH = {"wal_autocheckpoint": 0, "cache_size": -160 << 10}  # in kB; enough for the kept trails
 
 
 class StorageError(UserError):
@@ -103,16 +104,20 @@ class Database:
     @contextmanager
     def large_transaction(self, afterwards: Callable[[], object]) -> Iterator[None]:
         """Once it has committed, `afterwards` runs while another thread moves the write-ahead log into the file."""
-        usual = self.value("PRAGMA wal_autocheckpoint")
-        self.execute("PRAGMA wal_autocheckpoint = 0")
+        usual = {name: self.value(f"PRAGMA {name}") for name in _WHILE_WRITING_MUCH}
+        self._set(_WHILE_WRITING_MUCH)
         try:
             with self.transaction():
                 yield
         finally:
-            self.execute(f"PRAGMA wal_autocheckpoint = {usual}")
+            self._set(usual)
         with closing(Database(self.path)) as other, ThreadPoolExecutor(1, "checkpoint") as thread:
             thread.submit(other.value, "PRAGMA wal_checkpoint")  # if it fails, the next commit tries again
             afterwards()
+
+    def _set(self, pragmas: dict[str, int]) -> None:
+        for name, value in pragmas.items():
+            self.execute(f"PRAGMA {name} = {value}")
 
     def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         with self._lock, self._explained:

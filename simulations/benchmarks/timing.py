@@ -62,7 +62,7 @@ class Timer:
     def note(self, name, figure):
         assert name not in self.figures, name
         self.figures[name] = figure
-        print(f"{name:60} {figure.wall:9.4f} s", file=sys.stderr)
+        print(f"{name:60} {figure.wall:11.6f} s {figure.megabytes or 0:6.0f} MB", file=sys.stderr)
 
     def _measure(self, name, work, pid, again):
         figure, result = _measured(work, pid, 1)

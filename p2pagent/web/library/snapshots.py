@@ -33,6 +33,7 @@ class Snapshots:
         self._thread = ThreadPoolExecutor(1, "snapshot")
         server.on_close(self._thread.shutdown)
         self._agent = LibraryAgent(Membership(self._database, home.settings, server.world), home.settings)
+        self._agent.builder.is_for_serving = True
         self._one_at_a_time = asyncio.Lock()
         self._built = self._took = 0.0
         self._agent.reconcile()
