@@ -43,11 +43,12 @@ class Evidence:
         """Each part is sorted by source, and no source is in two."""
 
         def faded(sums: Sums) -> tuple[_Part, _Part]:
-            every = _Part(sums.source, sums.target, sums.weight_at(clock, rule).astype(np.float32), sums.marks)
+            every = _Part(sums.source, sums.target, sums.weight_at(clock, rule), sums.marks)
             own = sums.source == sums.target
             others = np.flatnonzero(~own)
             by_target = others[stable_order(sums.target[others], np.zeros(1, np.int64))]
-            return every.take(np.flatnonzero(own)), every.take(by_target)
+            pairs = every.take(by_target)  # only these are narrowed, since popularity soon fades below 32 bits' range
+            return every.take(np.flatnonzero(own)), pairs._replace(weight=pairs.weight.astype(np.float32))
 
         self.owner = owner
         self.popularity, self.totals = np.zeros((2, len(owner)))

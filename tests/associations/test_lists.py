@@ -95,3 +95,11 @@ def test_working_in_parts_gives_the_same_lists(network, monkeypatch):
         monkeypatch.setattr(pending, limit, value)
     assert len(whole) > 300
     assert scores("parts") == approx(whole)
+
+
+def test_old_popularity_still_fills_lists_after_one_new_visit(network):
+    agent = network.add("a")
+    for reader in range(5):
+        read(agent, str(reader), ["old"], start=NOW - 3 * 365 * 86_400)
+    read(agent, "today's", ["new"])
+    assert recommended(agent, ["new"]) == [("old", "popular")]

@@ -2,6 +2,7 @@
 
 import msgspec
 from aiohttp import web
+from multidict import CIMultiDict
 
 from p2pagent.associations.spreading import MAX_STEPS
 from p2pagent.web.library.service import LibraryService
@@ -13,6 +14,7 @@ HEADERS = {
     "Access-Control-Allow-Origin": "*",
     "X-Content-Type-Options": "nosniff",
 }
+_READY_HEADERS = CIMultiDict(HEADERS)  # which a response copies faster than it converts a dict
 _encode = msgspec.json.Encoder().encode
 
 
@@ -37,7 +39,7 @@ class Answers:
             body = _encode({"results": snapshot.public_results(ranked)})
             if len(question) + len(body) < 2000:
                 self._cache[question] = body
-        return web.Response(body=body, headers=HEADERS)
+        return web.Response(body=body, headers=_READY_HEADERS)
 
     async def _recommend(self, request: web.Request) -> web.Response:
         snapshot = self._service.snapshot
@@ -47,7 +49,7 @@ class Answers:
 
 
 def json_answer(value: object) -> web.Response:
-    return web.Response(body=_encode(value), headers=HEADERS)
+    return web.Response(body=_encode(value), headers=_READY_HEADERS)
 
 
 def bad_request(cause: str) -> web.HTTPBadRequest:
