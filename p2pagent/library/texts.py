@@ -34,8 +34,10 @@ def described(database: Database, numbers: Sequence[int]) -> list[tuple[int, str
 
 def new_texts(database: Database, model: str) -> str | None:
     """What stands for the titles, the texts and the model, if the stored neighbours were made from others."""
-    basis = f"{database.fact('text_revision', '')} {model}"
-    return None if basis.startswith(" ") or database.fact("text_links_of") == basis else basis
+    if (revision := database.fact("text_revision")) is None:
+        return None
+    basis = f"{revision} {model}"
+    return None if database.fact("text_links_of") == basis else basis
 
 
 def refresh_text_links(database: Database, model: str = "", progress: Progress = lambda *_: None) -> None:

@@ -3,9 +3,8 @@
 import base64
 import hashlib
 import ipaddress
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import quote
 
 import pytest
@@ -13,6 +12,7 @@ import pytest
 from p2pagent import Library
 from p2pagent.network import envelope
 from tests.support.logs import START, line
+from tests.support.loopback import LoopbackServer
 from tests.support.network import sums_of
 from tests.support.processes import BROWSER, eventually, form_group, request
 
@@ -46,17 +46,12 @@ def leaks(places):
     }
 
 
-class Tap(ThreadingHTTPServer):
+class Tap(LoopbackServer):
     """Stands where an agent's members reach it, and keeps all that passes."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Relay)
-        self.address, self.behind, self.heads, self.bodies = f"http://127.0.0.1:{self.server_port}", "", [], []
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
+        self.behind, self.heads, self.bodies = "", [], []
+        super().__init__(_Relay)
 
 
 class _Relay(BaseHTTPRequestHandler):

@@ -1,8 +1,9 @@
 """A small repository on loopback, whose replies a test sets."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.support.loopback import LoopbackServer
 
 
 def record(identifier, *links, title="", sets=(), deleted=False, relation="", metadata=None):
@@ -22,18 +23,13 @@ def page(*records, token="", error="", size=""):
     return f'<OAI-PMH xmlns="http://www.openarchives.org/OAI/2.0/">{date}{body}</OAI-PMH>'
 
 
-class Site(ThreadingHTTPServer):
+class Site(LoopbackServer):
     """`replies` is by resumption token, or else by path. A reply is a text or (status, headers, text); a list is
     used up from its front, and its last reply stays."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.address, self.replies, self.asked = f"http://127.0.0.1:{self.server_port}", {}, []
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
+        self.replies, self.asked = {}, []
+        super().__init__(_Handler)
 
 
 class _Handler(BaseHTTPRequestHandler):
