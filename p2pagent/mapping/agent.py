@@ -30,7 +30,6 @@ class MapAgent:
         self.node, self.settings, self._snapshot = node, settings, snapshot
         self.store = MapStore(node.database)
         self._collection = Collection(CollectionStore(node.database))
-        self._catalogue: Catalogue | None = None
         self._links: Links | None = None
         self._atlases: dict[bool, Atlas] = {}
         catalogue = Keeper("catalog", self.store, self._catalogue_now, settings.maps.map_crowded)
@@ -81,10 +80,12 @@ class MapAgent:
         )
 
     def _catalogue_now(self) -> Catalogue:
-        revision, snapshot, last = self.node.database.fact("text_revision", 0), self._snapshot(), self._catalogue
-        if last is None or last.snapshot is not snapshot or last.revision != revision:
-            last = self._catalogue = Catalogue(snapshot, self.store, revision)
-        return last
+        """Only the chart keeps it, so that a snapshot does not outlive a map that was removed."""
+        revision, snapshot = self.node.database.fact("text_revision", 0), self._snapshot()
+        last = chart.holdings if (chart := self.keepers["catalog"].latest) else None
+        if isinstance(last, Catalogue) and last.snapshot is snapshot and last.revision == revision:
+            return last
+        return Catalogue(snapshot, self.store, revision)
 
     def _links_now(self) -> Links:
         collection = self._collection.current()

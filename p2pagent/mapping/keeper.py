@@ -1,6 +1,7 @@
 """Building one of this agent's maps, and keeping it level with its documents."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -36,7 +37,6 @@ class Keeper:
         self.source, self._store, self._holdings, self._crowded = source, store, holdings, crowded
         self.latest: Chart | None = None
         self._built: _Built | None = None
-        self._state: object = None
 
     def build(self, grid: Grid | None = None, fresh: bool = False, progress: Progress = lambda *_: None) -> Chart:
         holdings, fingerprints = self._holdings(), list[int]()
@@ -57,27 +57,24 @@ class Keeper:
         layout = Layout.trained(index, holdings.numbers, grid, earlier, lambda done, of: progress(of + done, 2 * of))
         marks = np.array(fingerprints, np.uint32)
         build = self._store.save(self.source, holdings.revision, layout.grid, _arrays_of(layout, marks))
-        self._built = _Built(build, layout, marks)
-        self.latest, self._state = Chart(self.source, layout, holdings, self._crowded), _state_of(build, holdings)
+        self._built, self.latest = _Built(build, layout, marks), Chart(self.source, layout, holdings, self._crowded)
         return self.latest
 
     def current(self) -> Chart | None:
         """None if no map was built, or none of its documents is left."""
+        built, latest = self._built, self.latest
         with self._store.database.transaction(write=False):
             build = self._store.build_of(self.source)
-            if build is None or self._built is None or self._built.build != build:
-                self._built = self._load(build) if build else None
-        if self._built is None:
-            self.latest = None
-            return None
-        holdings, latest = self._holdings(), self.latest
-        if latest is None or self._state != _state_of(self._built.build, holdings):
-            layout = _level_with(self._built, holdings) if len(holdings.numbers) else None
-            self.latest = Chart(self.source, layout, holdings, self._crowded) if layout else None
-            self._state = _state_of(self._built.build, holdings)
+            if built is None or built.build != build:
+                built, latest = self._load(build) if build else None, None
+        if built is None or not len((holdings := self._holdings()).numbers):
+            latest = None
+        elif latest is None or not _have_the_same_texts(latest.holdings, holdings):
+            latest = Chart(self.source, _level_with(built, holdings), holdings, self._crowded)
         elif latest.holdings is not holdings:
-            self.latest = Chart(self.source, latest.layout, holdings, self._crowded)
-        return self.latest
+            latest = replace(latest, holdings=holdings)
+        self._built, self.latest = built, latest
+        return latest
 
     def _earlier_places(self, numbers: Ints) -> Floats | None:
         with self._store.database.transaction(write=False):
@@ -112,8 +109,8 @@ def _level_with(built: _Built, holdings: Holdings) -> Layout:
     return layout.revised(kept, new, holdings.texts(new.tolist()))
 
 
-def _state_of(build: Build, holdings: Holdings) -> object:
-    return build, holdings.revision, holdings.numbers.tobytes()
+def _have_the_same_texts(one: Holdings, other: Holdings) -> bool:
+    return one is other or (one.revision == other.revision and np.array_equal(one.numbers, other.numbers))
 
 
 def _fingerprint(text: tuple[str, str]) -> int:

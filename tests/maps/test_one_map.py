@@ -1,3 +1,4 @@
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -161,6 +162,25 @@ def test_a_cell_lists_its_documents_in_order_of_authority(federation):
     for reader in range(20):
         read(agent.library, f"reader {reader}", [others[reader % 5], last])
     assert agent.chart("catalog").cell(AskCell((0,))).documents[0].document == last
+
+
+def test_new_visits_leave_the_layout_and_a_removed_map_lets_go_of_the_lists(federation):
+    agent = federation.add("a", records("bees", 6))
+    layout = agent.chart("catalog").layout
+    read(agent.library, "reader", ["bees-0", "bees-1"])
+    assert agent.chart("catalog").layout is layout
+    assert agent.chart("catalog") is agent.chart("catalog")
+    catalogue = weakref.ref(agent.chart("catalog").holdings)
+    agent.store.remove("catalog")
+    assert not agent.reading(public=True).names
+    assert catalogue() is None
+
+
+def test_with_no_map_the_lists_are_never_looked_at(federation):
+    agent = federation.add("a")
+    import_records(agent.node.database, records("bees", 6))
+    serving = MapAgent(agent.node, agent.settings, pytest.fail, in_background=True)
+    assert not serving.reading(public=True).names
 
 
 def test_a_crowded_cell_opens_into_a_finer_map(federation):
