@@ -16,6 +16,7 @@ from p2pagent.maps.arrays import Floats, Ints, Rows, blocks, unit, with_values
 TITLE_WEIGHT = 3  # a word in the title counts as this many in the text
 SATURATION, LENGTH_SHARE = 1.2, 0.75  # BM25's k1 and b
 _TEXTS_AT_ONCE = 1000
+_NO_COLUMN = -1  # for the empty term, which is that of whatever is too long to be a word
 _DAMPED = np.append(0, 1 + np.log(np.arange(1, 256))).astype(np.float32)
 
 
@@ -46,6 +47,7 @@ class Index:
     def extended(self, texts: Iterable[tuple[str, str]]) -> Self:
         """With more documents at the end. Known terms keep their columns."""
         columns = defaultdict(count(len(self.terms)).__next__, self.columns)
+        columns[""] = _NO_COLUMN
         seen: dict[str, int] = defaultdict(count().__next__)
         column_of, uses = np.zeros(0, np.int32), np.zeros(0, np.int64)  # by spelling
         parts, remaining = [self.counts], iter(texts)
@@ -58,9 +60,11 @@ class Index:
             column_of = np.append(column_of, np.array([columns[term_of(word)] for word in new], np.int32))
             spelled = np.array(found, np.int32)
             uses = np.pad(uses, (0, len(new))) + np.bincount(spelled, minlength=len(seen))
-            parts.append(_counted(column_of[spelled], starts, len(columns), columns.get("", -1)))
+            parts.append(_counted(column_of[spelled], starts, len(columns) - 1))
+        del columns[""]
         commonest = np.zeros(len(columns), np.intp)
         order = np.argsort(uses, kind="stable")
+        order = order[column_of[order] != _NO_COLUMN]
         commonest[column_of[order]] = order
         written = list(seen)
         spellings = [*self.spellings, *(written[at] for at in commonest[len(self.terms) :].tolist())]
@@ -121,10 +125,10 @@ class Index:
         return np.bincount(found.row, gains, len(self)).astype(float)
 
 
-def _counted(columns: Ints, starts: list[int], width: int, ignored: int) -> Rows:
-    ones = (columns != ignored).astype(np.int32)
-    counts = csr_array((ones, columns, np.array(starts, np.int32)), shape=(len(starts) - 1, width))
+def _counted(columns: Ints, starts: list[int], width: int) -> Rows:
+    skipped = np.flatnonzero(columns == _NO_COLUMN)
+    columns, bounds = np.delete(columns, skipped), (starts - np.searchsorted(skipped, starts)).astype(np.int32)
+    counts = csr_array((np.ones(len(columns), np.int32), columns, bounds), shape=(len(starts) - 1, width))
     counts.sum_duplicates()
-    counts.eliminate_zeros()
     bytes_only = np.minimum(counts.data, 255).astype(np.uint8)
     return csr_array((bytes_only, counts.indices.copy(), counts.indptr), shape=counts.shape)
