@@ -52,7 +52,10 @@ class Fetcher:
             reply = await self._patiently(address)
             if not (follow and reply.status // 100 == 3 and "Location" in reply.headers):
                 return reply
-            onward = address.join(URL(reply.headers["Location"]))
+            try:
+                onward = address.join(URL(reply.headers["Location"]))
+            except ValueError:
+                raise UserError(f"{address} redirects to something that is not an address.") from None
             if (onward.host or "").removeprefix("www.") != (address.host or "").removeprefix("www."):
                 return reply
             address = onward
