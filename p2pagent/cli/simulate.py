@@ -1,5 +1,6 @@
 import os
 import time
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -68,6 +69,8 @@ def simulate(
     from p2pagent.simulation import summary
 
     started, study = time.monotonic(), _study(scenario, suggestions, **changes)
+    data, report = out / f"{study.name}.json", out / f"{study.name}.html"
+    _spare_inputs(study, [suggestions, data, report])
     points = _run(study, jobs, scheduler, processes, out)
     figures = summary.as_json(study.name, points)
     if as_json:
@@ -77,7 +80,7 @@ def simulate(
             if number:
                 say()
             print_table(headings, rows)
-    report = _write(study.name, points, figures, out, suggestions)
+    _write(study.name, points, figures, suggestions, data, report)
     click.echo(f"\nTook {time.monotonic() - started:.0f} s. Report: {report}", err=True)
     if figures["problems"]:
         raise UserError(" ".join(figures["problems"]))
@@ -123,10 +126,14 @@ def _study(name: str, suggestions: Path | None, values: list[str], sweep: list[s
     }
     study = study.changed(given | {key: typed(value) for key, value in pairs(values).items()})
     study = study.changed({}, {key: listed(value) for key, value in pairs(sweep).items()})
-    source = study.values.get("folders.collections")
-    if suggestions and source and os.path.realpath(suggestions) == os.path.realpath(source):
-        raise click.BadParameter("it would overwrite the collections", param_hint="--suggestions")
     return study
+
+
+def _spare_inputs(study: "Study", outputs: Iterable[Path | None]) -> None:
+    inputs = {os.path.realpath(path) for path in study.input_files()}
+    for path in outputs:
+        if path and os.path.realpath(path) in inputs:
+            raise UserError(f"The results would overwrite {path}, which the run reads; write them elsewhere.")
 
 
 def _run(study: "Study", jobs: int | None, scheduler: str | None, processes: bool, out: Path) -> list["Point"]:
@@ -150,7 +157,9 @@ def _run(study: "Study", jobs: int | None, scheduler: str | None, processes: boo
     return [Point(choice, each, [next(results) for _ in range(each.seeds)]) for choice, each in points]
 
 
-def _write(name: str, points: list["Point"], figures: object, out: Path, suggestions: Path | None) -> Path:
+def _write(
+    name: str, points: list["Point"], figures: object, suggestions: Path | None, data: Path, report: Path
+) -> None:
     import msgspec
 
     from p2pagent.cli.bookmarks import write_output
@@ -158,9 +167,8 @@ def _write(name: str, points: list["Point"], figures: object, out: Path, suggest
 
     if suggestions:
         write_output(suggestions, points[0].results[0].suggested, "wb")
-    write_output(out / f"{name}.json", msgspec.json.format(msgspec.json.encode(figures)), "wb")
-    write_output(report := out / f"{name}.html", page(name, points).encode(), "wb")
-    return report
+    write_output(data, msgspec.json.format(msgspec.json.encode(figures)), "wb")
+    write_output(report, page(name, points).encode(), "wb")
 
 
 COMMANDS = [simulate]

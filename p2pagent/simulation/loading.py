@@ -47,6 +47,9 @@ class Study:
         kept = {key: swept for key, swept in self.sweep.items() if key not in values}
         return Study(self.name, self.values | values, kept | {_full_key(key): each for key, each in sweep.items()})
 
+    def input_files(self) -> list[str]:
+        return [str(path) for key in FILE_KEYS for path in self.sweep.get(key, [self.values.get(key)]) if path]
+
     def points(self) -> list[tuple[dict[str, Any], Scenario]]:
         """Each combination of swept values, with its scenario. Raises UserError before anything runs."""
         for key, swept in self.sweep.items():

@@ -47,6 +47,12 @@ def test_each_folder_is_offered_the_rest_of_its_topic(simulate, collections, tmp
     assert "overwrite" in simulate("folders --collections", collections, "--suggestions", collections, fails=True)
 
 
+def test_results_never_overwrite_an_input(simulate, collections):
+    named = collections.rename(collections.with_name("folders.json"))
+    assert "would overwrite folders.json" in simulate("folders --out . --collections", named, fails=True)
+    assert "overwrite" in simulate("folders --sweep collections=a,folders.json --suggestions", named, fails=True)
+
+
 @pytest.mark.slow
 def test_the_papers_ratios_are_passed(simulate):
     ratios = simulate("bookmarks --seeds 1 --peers 4 --set topics=8")["ratios"]
