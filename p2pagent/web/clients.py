@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aiohttp import web
 
 from p2pagent.network.addresses import Proxies, network_of
+from p2pagent.settings.section import MINUTE
 from p2pagent.settings.serving import Serving
 from p2pagent.web.connections import PATIENCE_SECONDS
 
@@ -17,11 +18,10 @@ _SMALL_BODY = 16 << 10  # always taken, so that beacons and traces pass whatever
 
 
 class Clients:
-    def __init__(self, serving: Serving, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, serving: Serving) -> None:
         self._proxies = Proxies(serving.trusted_proxies)
         self._allowance = serving.writes_per_minute
-        self._clock = clock
-        self._minute = 0
+        self._minute_ends = time.monotonic()  # a minute begins with the first call after the last one
         self._spent: Counter[tuple[str, str]] = Counter()  # emptied each minute, so no address is kept
         self._held: Counter[str] = Counter()  # by network
 
@@ -30,8 +30,8 @@ class Clients:
 
     def check(self, request: web.BaseRequest) -> None:
         """Refuse a network that has used up this minute's allowance for this path."""
-        if (minute := int(self._clock() // 60)) != self._minute:
-            self._minute, self._spent = minute, Counter()
+        if (now := time.monotonic()) >= self._minute_ends:
+            self._minute_ends, self._spent = now + MINUTE, Counter()
         if self._spent[self._account(request)] >= self._allowance:
             raise web.HTTPTooManyRequests(text="Too many requests from this network.", headers={"Retry-After": "60"})
 

@@ -9,7 +9,6 @@ from p2pagent.network.addresses import network_of
 from p2pagent.network.wire import Message, PeerError, encode
 from p2pagent.peers.directory import Peer
 from p2pagent.peers.node import Node
-from p2pagent.settings import Settings
 from p2pagent.settings.section import MINUTE
 from p2pagent.web.clients import Clients
 
@@ -18,9 +17,8 @@ _KEPT_SECONDS = 10  # so that what a member withdraws soon goes from here too
 
 
 class PublicAsking:
-    def __init__(self, node: Node, settings: Settings) -> None:
-        self._node, self._per_minute = node, settings.maps.map_questions_per_minute
-        self._clients = Clients(settings.serving)
+    def __init__(self, node: Node, clients: Clients, per_minute: int) -> None:
+        self._node, self._clients, self._per_minute = node, clients, per_minute
         self._minute, self._spent = 0.0, Counter[str]()
         self._period, self._answers = 0.0, dict[tuple[str, bytes], Message]()
 

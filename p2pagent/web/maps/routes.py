@@ -11,6 +11,7 @@ from aiohttp import web
 from p2pagent.errors import UserError
 from p2pagent.mapping.messages import MOST_RESULTS, PAGE_SIZE
 from p2pagent.mapping.reading import Reading, link_to
+from p2pagent.web.clients import Clients
 from p2pagent.web.maps.asking import PublicAsking
 from p2pagent.web.maps.drawing import TEMPLATES, as_svg
 from p2pagent.web.maps.scene import ALL, Scene, scene_of
@@ -27,9 +28,9 @@ _PAGE_HEADERS = {
 
 
 class MapRoutes:
-    def __init__(self, service: MapService, public: bool) -> None:
+    def __init__(self, service: MapService, clients: Clients, public: bool) -> None:
         self._service, self._public = service, public
-        self._asking = PublicAsking(service.agent.node, service.agent.settings)
+        self._asking = PublicAsking(service.agent.node, clients, service.agent.settings.maps.map_questions_per_minute)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -57,13 +58,16 @@ class MapRoutes:
         try:
             scene = await self._scene(request)
         except UserError as error:
-            text = TEMPLATES.get_template("missing.html").render(shared, cause=error, no_map=isinstance(error, _NoMap))
-            return web.Response(text=text, status=404, content_type="text/html", headers=self._page_headers())
+            return self._missing(shared, error, 404, no_map=isinstance(error, _NoMap))
         values = {"scene": scene, "picture": scene.picture, "by_library": _by_library(scene), "link_to": link_to}
         render = partial(TEMPLATES.get_template("page.html").render, shared | values, ALL=ALL, PAGE_SIZE=PAGE_SIZE)
         return web.Response(
             text=await self._service.think(render), content_type="text/html", headers=self._page_headers()
         )
+
+    def _missing(self, shared: dict[str, bool], cause: UserError, status: int, no_map: bool) -> web.Response:
+        text = TEMPLATES.get_template("missing.html").render(shared, cause=cause, no_map=no_map)
+        return web.Response(text=text, status=status, content_type="text/html", headers=self._page_headers())
 
     def _page_headers(self) -> dict[str, str]:
         return _PAGE_HEADERS if self._public else {}
@@ -122,8 +126,7 @@ class MapRoutes:
         try:
             await self._service.think(lambda: agent.keepers[agent.usual_source()].build())
         except UserError as error:
-            text = TEMPLATES.get_template("missing.html").render(owner=True, embedded=False, cause=error, no_map=True)
-            return web.Response(text=text, status=400, content_type="text/html")
+            return self._missing({"owner": True, "embedded": False}, error, 400, no_map=True)
         raise web.HTTPSeeOther("/map")
 
 
