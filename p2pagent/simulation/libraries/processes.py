@@ -19,7 +19,7 @@ from p2pagent.evaluation.measures import LIST_LENGTH
 from p2pagent.peers.directory import Directory
 from p2pagent.progress import Progress
 from p2pagent.settings import text
-from p2pagent.simulation.demo.agents import free_port
+from p2pagent.simulation.demo.agents import loopback_settings
 from p2pagent.simulation.libraries.comparing import compared, described, quality
 from p2pagent.simulation.libraries.federation import site_name, token_of
 from p2pagent.simulation.libraries.workload import Report, Workload, workload_of
@@ -33,7 +33,7 @@ from p2pagent.storage.rows import RowStore
 MOST_PROCESSES = 24  # each takes about 100 MB
 _EVENTS_AT_ONCE = 2000
 _REFRESH_SECONDS = 1.0
-_QUIET_SECONDS = 4  # with no change in any store, after which rows have been fetched and snapshots built
+_QUIET_SECONDS = 4  # with no change in any store, after which rows have been fetched
 _PATIENCE_SECONDS = 900
 
 
@@ -61,6 +61,7 @@ async def run(scenario: Scenario, progress: Progress) -> Result:
                 await asyncio.gather(*(agents[each.peer].report(each, agents) for each in own.reports(number)))
                 steps()
             await _until_quiet(agents)
+            await asyncio.gather(*(agent.restart() for agent in agents))
             figures[arm] = quality(own, await _lists(own, agents))
             steps()
     return Result(compared(figures) | described(workload))
@@ -70,11 +71,11 @@ class _Process:
     def __init__(
         self, folder: Path, peer: int, scenario: Scenario, client: aiohttp.ClientSession, stack: AsyncExitStack
     ) -> None:
-        self.name, self.site, self._port = site_name(peer), f"https://library{peer + 1}.example", free_port()
+        self.name, self.site = site_name(peer), f"https://library{peer + 1}.example"
         self._home, self._client, self._stack = folder / str(peer), client, stack
-        local = {"host": "127.0.0.1", "port": self._port, "owner_port": 0, "address": "", "self_signed": False}
-        fixed = local | {"name": self.name, "site_url": self.site, "refresh_seconds": _REFRESH_SECONDS}
-        settings = scenario.agent_settings.updated({"tune_days": 0} | fixed)
+        fixed = {"name": self.name, "site_url": self.site, "refresh_seconds": _REFRESH_SECONDS, "tune_days": 0}
+        settings = scenario.agent_settings.updated(loopback_settings() | fixed)
+        self._public = settings.serving.reached_at
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(text.PREFIX)}
         self._environment = inherited | text.as_environment(settings)
         self.database: Database = Home(self._home).database
@@ -95,13 +96,18 @@ class _Process:
         return printed.decode().strip()
 
     async def serve(self) -> None:
-        process = await self._spawn("serve")
+        process = self._server = await self._spawn("serve")
         assert process.stdout
         async for line in process.stdout:
             if b"/?token=" in line:
                 self._owner, self._token = line.decode().split()[-1].split("/?token=")
                 return
         raise UserError(f"{self.name} stopped before it served.")
+
+    async def restart(self) -> None:
+        """A server starts with lists of all that it has learned, where a running one rests between builds."""
+        await _stop(self._server)
+        await self.serve()
 
     async def report(self, report: Report, agents: Sequence["_Process"]) -> None:
         visits = report.visits
@@ -116,17 +122,15 @@ class _Process:
         for at, move, issuer in report.arrived:
             events[at]["url"] = _link(agents[issuer], self, move)
         events += [{"reader": r, "time": t, "leaving": _link(self, agents[to], move)} for r, t, move, to in report.left]
+        headers = {"Authorization": f"Bearer {self._token}"}
         for start in range(0, len(events), _EVENTS_AT_ONCE):
-            body, headers = (
-                {"visits": events[start : start + _EVENTS_AT_ONCE]},
-                {"Authorization": f"Bearer {self._token}"},
-            )
+            body = {"visits": events[start : start + _EVENTS_AT_ONCE]}
             async with self._client.post(f"{self._owner}/v1/visits", json=body, headers=headers):
                 pass
 
     async def recommend(self, trail: list[str]) -> list[str]:
         query = [("n", str(LIST_LENGTH)), *(("document", name) for name in trail)]
-        async with self._client.get(f"http://127.0.0.1:{self._port}/v1/recommend", params=query) as reply:
+        async with self._client.get(f"{self._public}/v1/recommend", params=query) as reply:
             return [result["document"] for result in (await reply.json())["results"]]
 
 
@@ -136,7 +140,7 @@ def _link(issuer: _Process, destination: _Process, move: int) -> str:
 
 async def _stop(process: asyncio.subprocess.Process) -> None:
     if process.returncode is None:
-        process.kill()  # its home is about to be deleted
+        process.kill()
     await process.wait()
 
 
