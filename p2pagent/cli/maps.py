@@ -58,7 +58,10 @@ def show(document: str | None, source: "Source | None", as_json: bool) -> None:
     opened = _open()
     current = opened.map(source)
     if document is None:
-        print_json(current) if as_json else _describe(current, len(current.cells))
+        if as_json:
+            print_json(current)
+        else:
+            _describe(current, len(current.cells))
         return
     row, column = opened.locate(document, source)
     cell = current.cells[row * current.columns + column]

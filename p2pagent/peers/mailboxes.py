@@ -109,7 +109,8 @@ class Mailboxes:
             try:
                 self._node.receive(each)
             except Refused as refusal:
-                doubtful += [each] * (refusal.reason in ROSTER_BEHIND)
+                if refusal.reason in ROSTER_BEHIND:
+                    doubtful.append(each)
         return doubtful
 
     async def _ask(self, holder: Peer, question: Message, answer: type[M]) -> M:

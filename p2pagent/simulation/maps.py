@@ -61,7 +61,7 @@ def simulate(
         chart = central.chart("catalog")
         for name, parts in splits.items():
             progress(1 + len(figures), 1 + len(splits))
-            figures[name] = {"central purity": purity(_cells_of(chart), subject_of)}
+            figures[name] = {"central purity": purity(cells_of(chart), subject_of)}
             figures[name] |= await _federated(Network(seed), parts, settings, subject_of, texts, best)
             figures[name]["share of central purity"] = figures[name]["purity"] / figures[name]["central purity"]
         return figures
@@ -87,7 +87,7 @@ async def _federated(
     higher, cell_of = reading.atlas.higher, dict[str, int]()
     for library in libraries:
         above = higher.cells_of(reading.atlas.positions[library.node.id])
-        cell_of |= {name: int(above[cell]) for name, cell in _cells_of(library.chart("catalog")).items()}
+        cell_of |= {name: int(above[cell]) for name, cell in cells_of(library.chart("catalog")).items()}
     figures = {"purity": purity(cell_of, subject_of), "order": order(cell_of, subject_of, higher.grid)}
     holder_of, asked = {record.document: at for at, part in enumerate(parts) for record in part}, []
     for kind, queries in texts.items():
@@ -125,7 +125,7 @@ def _by_subject(records: Sequence[Record], subject_of: Mapping[str, str], peers:
     return parts
 
 
-def _cells_of(chart: Chart) -> dict[str, int]:
+def cells_of(chart: Chart) -> dict[str, int]:
     placed = zip(chart.layout.numbers.tolist(), chart.layout.cells.tolist(), strict=True)
     return {chart.holdings.entry(number).document: cell for number, cell in placed}
 

@@ -1,7 +1,7 @@
 """A group of production agents that lives through rounds, and through the scenario's faults."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from random import Random
 from typing import Generic, TypeVar
@@ -110,13 +110,12 @@ class Society(Generic[A]):
         await self.tasks.pop(name).close()
         await self.settle()
 
-    def costs(self, names: Sequence[str] = ()) -> list[PeerCost]:
-        def stored(name: str) -> int:
-            database = self.network.members[name].node.database
-            return int(database.value("PRAGMA page_count") * database.value("PRAGMA page_size"))
-
+    def costs(self) -> list[PeerCost]:
         network = self.network
-        return [PeerCost(n, network.messages[n], network.bytes[n], stored(n)) for n in names or self.agents]
+        return [
+            PeerCost(name, network.messages[name], network.bytes[name], network.members[name].node.database.size())
+            for name in self.agents
+        ]
 
     async def close(self) -> None:
         for tasks in self.tasks.values():

@@ -11,7 +11,7 @@ from p2pagent.settings.text import toml_value
 from p2pagent.simulation.results import Figures, Result
 from p2pagent.simulation.scenario import Scenario
 
-PER_PEER = "per peer"
+PER_PEER, BUSIEST = "per peer", "busiest peer"
 
 
 class Estimate(Struct, frozen=True):
@@ -58,7 +58,7 @@ def figures_of(result: Result) -> Figures:
         return result.figures
     costs = {name: [getattr(peer, name) for peer in result.peers] for name in ("messages", "bytes", "stored")}
     means: dict[str, float] = {name: round(fmean(each)) for name, each in costs.items()}
-    return result.figures | {PER_PEER: means, "busiest peer": {name: max(each) for name, each in costs.items()}}
+    return result.figures | {PER_PEER: means, BUSIEST: {name: max(each) for name, each in costs.items()}}
 
 
 def estimate(values: Sequence[float]) -> Estimate:

@@ -41,11 +41,6 @@ def topic_of(document):
     return document.partition("-")[0]
 
 
-def cells_of(chart):
-    placed = zip(chart.layout.numbers.tolist(), chart.layout.cells.tolist(), strict=True)
-    return {chart.holdings.entry(number).document: cell for number, cell in placed}
-
-
 class Federation:
     def __init__(self):
         self.network, self.agents = Network(), {}

@@ -17,11 +17,11 @@ from p2pagent.simulation import maps as scenario
 from p2pagent.simulation.loop import run_virtually
 from p2pagent.web.maps.drawing import as_svg
 from p2pagent.web.maps.scene import picture
-from tests.maps.support import cells_of, collection, gathered, hide, records, search, topic_of
+from tests.maps.support import collection, gathered, hide, records, search, topic_of
 
 
 def higher_cells(atlas, agent, key):
-    return {name: atlas.above(key, cell) for name, cell in cells_of(agent.chart("catalog")).items()}
+    return {name: atlas.above(key, cell) for name, cell in scenario.cells_of(agent.chart("catalog")).items()}
 
 
 def test_the_higher_map_joins_one_topic_from_several_libraries(libraries):

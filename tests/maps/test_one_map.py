@@ -13,9 +13,9 @@ from p2pagent.mapping.messages import PAGE_SIZE, AskCell
 from p2pagent.maps import arrays, training
 from p2pagent.maps.grid import Grid
 from p2pagent.maps.regions import _joined
-from p2pagent.simulation.maps import order, purity
+from p2pagent.simulation.maps import cells_of, order, purity
 from p2pagent.storage import maps as storage
-from tests.maps.support import TOPICS, cells_of, collection, hide, records, search, topic_of
+from tests.maps.support import TOPICS, collection, hide, records, search, topic_of
 from tests.support.network import read
 
 
@@ -75,6 +75,18 @@ def test_documents_without_text_share_the_emptiest_cell(federation):
     only_blank = federation.add("b", blank)
     assert only_blank.chart("catalog").published.sketch.labels == [[]]
     assert search(only_blank, "anything").results == []
+
+
+@pytest.mark.parametrize("others", [[], records("stars", 3)])
+def test_what_is_too_long_to_be_a_word_is_left_out(federation, others):
+    checksum = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
+    agent = federation.add("a", [Record("bare", checksum), *others])
+    assert "" not in agent.chart("catalog").published.sketch.terms
+    import_records(agent.node.database, [Record("data", f"{checksum} honey", f"hive {'ß' * 30}")])
+    chart = agent.keepers["catalog"].build()
+    assert {"honey", "hive"} <= set(chart.published.sketch.terms)
+    assert chart.layout.index.lengths[[0, -1]].tolist() == [0, 2]
+    assert [match.document for match in search(agent, "hive").results] == ["data"]
 
 
 SCRIPTS = {
@@ -203,6 +215,7 @@ def test_copies_that_nothing_tells_apart_stay_one_list(federation):
     assert "copy-9" in [entry.document for entry in located.documents]
 
 
+@pytest.mark.slow
 def test_regions_are_wards_clusters_of_neighbours():
     from sklearn.cluster import AgglomerativeClustering
     from sklearn.feature_extraction.image import grid_to_graph

@@ -5,12 +5,12 @@ from xml.etree import ElementTree
 
 import msgspec
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from p2pagent.formats.catalog import Record
 from tests.maps.support import collection
 from tests.personal.lab import lines
+from tests.support.browser import violations
 from tests.support.processes import Agent, eventually, form_group, request
 
 pytestmark = pytest.mark.slow
@@ -83,7 +83,7 @@ def test_it_fits_a_phone_and_is_accessible(page, north, query):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator("#panel img").count() == 0
     assert page.locator(".here").count() == ("document" in query)
-    assert [violation["id"] for violation in Axe().run(page).response["violations"]] == []
+    assert violations(page) == []
 
 
 def test_it_can_be_embedded_and_works_without_scripts(browser, north):

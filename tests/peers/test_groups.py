@@ -134,6 +134,7 @@ def test_leaving_needs_a_hearer_and_an_administrator_who_stays(network):
         asyncio.run(b.membership.groups.leave(group))
     with pytest.raises(UserError, match="would have no administrator"):
         asyncio.run(a.membership.groups.leave(group))
+    network.down = {c.node.id}
     asyncio.run(a.membership.groups.leave(group, force=True))
     assert names(b) == {"b", "c"}  # whom the founder admitted
 

@@ -1,4 +1,7 @@
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+expect.set_options(timeout=60_000)  # for every test, and enough for a busy machine
 
 
 def violations(page):

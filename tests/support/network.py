@@ -1,8 +1,4 @@
-"""Library agents in one process, on a clock and a network that the test controls.
-
-Here a test sets the time, and a call succeeds or fails at once, on any event loop. For delays, timeouts and
-background tasks there is `p2pagent.simulation.network`, which needs the virtual loop.
-"""
+"""Library agents on the simulator's network, with a clock that the test sets and calls that take no time."""
 
 import asyncio
 from random import Random
@@ -11,28 +7,43 @@ from p2pagent.documents.ids import Token
 from p2pagent.documents.visits import Batch, Visit, stable_reader
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.network.wire import Unreachable
-from p2pagent.peers.membership import Membership
-from p2pagent.peers.world import World
 from p2pagent.settings import Settings
-from p2pagent.storage.database import Database
+from p2pagent.simulation import network as simulated
+from p2pagent.simulation.libraries.federation import named_sums
+from p2pagent.simulation.scenario import Faults
 
-NOW = 1_800_000_000.0
+NOW = simulated.EPOCH
 UNBOUNDED = {"row_limit": 0, "reader_cap": 0, "min_readers": 1}
 
 
-class Network:
+class Network(simulated.Network):
+    """Since nothing waits, it runs on any event loop."""
+
     def __init__(self, seed=0):
-        self.now = NOW
-        self.random = Random(seed)
-        self.agents = {}
-        self.down = set()
+        super().__init__(seed)
+        self.now, self.random = NOW, Random(f"{seed} readers")
+        self.agents = {}  # by id
+        self.down = set()  # ids
         self.loss = 0.0  # of requests, and again of replies
-        self.carried = []  # (recipient, envelope)
+        self.carried = []  # (recipient's id, envelope)
+
+    def clock(self, skew=0):
+        return self.now
+
+    async def carry(self, sender, to, envelope):
+        self.faults, self.away = Faults(delay_seconds=0, loss=self.loss), {self.names[each] for each in self.down}
+        return await super().carry(sender, to, envelope)
+
+    async def _time_out(self):
+        raise Unreachable("lost")
+
+    def _receive(self, recipient, envelope):
+        self.carried.append((member := self.members[recipient].node.id, envelope))
+        return self.agents[member].node.receive(envelope)
 
     def add(self, name, database=None, **settings):
         settings = Settings().updated({"name": name, "site_url": f"https://{name}.example", **settings})
-        world = World(self, lambda: self.now, self.random)
-        agent = LibraryAgent(Membership(database or Database(), settings, world), settings)
+        agent = LibraryAgent(self.start(name, settings, database), settings)
         self.agents[agent.node.id] = agent
         return agent
 
@@ -51,15 +62,6 @@ class Network:
 
     def join(self, agent, invitation):
         return asyncio.run(agent.membership.groups.join(invitation, agent.membership.groups.card("library")))
-
-    async def send(self, to, envelope):
-        if to.id in self.down or self.random.random() < self.loss:
-            raise Unreachable("lost")
-        self.carried.append((to.id, envelope))
-        reply = self.agents[to.id].node.receive(envelope)
-        if self.random.random() < self.loss:
-            raise Unreachable("the reply was lost")
-        return reply
 
     def flush(self):
         async def flush_all():
@@ -102,16 +104,7 @@ def read(agent, reader, documents, start=NOW - 100_000, pause=60):
 
 def sums_of(*agents, at=None):
     """{(source, target): weight} of the agents' own rows, without popularity, all faded to one time."""
-    found = {}
-    for agent in agents:
-        agent.reconcile()
-        names = {document.number: document.name for document in agent.documents.every()}
-        sums = agent.memory.rows.read(agent.documents.numbers_of(""))
-        weights = sums.weight if at is None else sums.weight_at(at, agent.memory.rule)
-        for source, target, weight in zip(sums.source.tolist(), sums.target.tolist(), weights.tolist(), strict=True):
-            if source != target:
-                found[names[source], names[target]] = weight
-    return found
+    return {(a, b): weight for agent in agents for (a, b), weight in named_sums(agent, at).items() if a != b}
 
 
 def related(agent, document, count=10):

@@ -39,7 +39,7 @@ class Nginx:
         )
         self._process = subprocess.Popen([program("nginx"), "-e", folder / "nginx.errors", "-c", folder / "nginx.conf"])
         for port in servers:
-            eventually(lambda port=port: socket.create_connection(("127.0.0.1", port)).close() or True, 10)
+            eventually(lambda port=port: socket.create_connection(("127.0.0.1", port)).close() or True)
 
     def __enter__(self):
         return self

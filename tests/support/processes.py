@@ -12,6 +12,7 @@ from p2pagent.settings.text import toml_value
 from p2pagent.simulation.demo.agents import free_port
 
 BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
+_DIRECTLY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def eventually(check, seconds=60):
@@ -33,7 +34,7 @@ def request(url, body=None, headers=()):
     """(status, headers, body), whatever the status."""
     data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
     try:
-        reply = urllib.request.urlopen(urllib.request.Request(url, data, {"User-Agent": BROWSER, **dict(headers)}))
+        reply = _DIRECTLY.open(urllib.request.Request(url, data, {"User-Agent": BROWSER, **dict(headers)}))
     except urllib.error.HTTPError as error:
         reply = error
     with reply:

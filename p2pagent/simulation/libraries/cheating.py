@@ -10,8 +10,8 @@ from p2pagent.associations.sums import MANY_READERS, Sums, added
 from p2pagent.documents.visits import Batch, Visit, passing_reader
 from p2pagent.settings.section import HOUR
 from p2pagent.simulation.libraries.comparing import quality
-from p2pagent.simulation.libraries.converging import Pairs, agreement
-from p2pagent.simulation.libraries.federation import Federation
+from p2pagent.simulation.libraries.converging import agreement
+from p2pagent.simulation.libraries.federation import Federation, Pairs
 from p2pagent.simulation.libraries.workload import Workload, workload_of
 from p2pagent.simulation.results import Result, ratio
 from p2pagent.simulation.scenario import Scenario

@@ -6,15 +6,13 @@ import msgspec
 
 from p2pagent.progress import Progress
 from p2pagent.simulation.libraries.comparing import TIES_MEAN, quality, ties
-from p2pagent.simulation.libraries.federation import Federation
+from p2pagent.simulation.libraries.federation import Federation, Pairs
 from p2pagent.simulation.libraries.workload import workload_of
 from p2pagent.simulation.results import Curves, Result, Steps, ratio
 from p2pagent.simulation.scenario import NO_FAULTS, Scenario
 
 TOLERANCE = 1e-4  # sums are stored in 32 bits, and added in another order
 _NEGLIGIBLE = 1e-5  # of one visit's worth
-
-Pairs = dict[tuple[str, str], float]
 
 
 async def run(scenario: Scenario, progress: Progress) -> Result:

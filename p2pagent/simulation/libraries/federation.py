@@ -1,7 +1,6 @@
 """Library agents, whose sites report a workload to them."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,9 +17,12 @@ from p2pagent.simulation.libraries.workload import Report, Workload
 from p2pagent.simulation.network import EPOCH, Network
 from p2pagent.simulation.scenario import Scenario
 from p2pagent.simulation.society import Society
+from p2pagent.storage.documents import LOCAL
 
 _REFRESHING_AT_ONCE = 10  # peers; each holds its pages in memory while they travel
 _REFRESH_ATTEMPTS = 8  # where messages get lost
+
+Pairs = dict[tuple[str, str], float]  # sums, by the names of source and target
 
 
 class Site(NamedTuple):
@@ -90,14 +92,14 @@ class Federation:
 
     async def refresh(self) -> None:
         """One turn of fetching published rows."""
-        present, mishaps = self.society.present(), self.network.mishaps
+        present = self.society.present()
         for start in range(0, len(present), _REFRESHING_AT_ONCE):
             names = present[start : start + _REFRESHING_AT_ONCE]
-            await asyncio.gather(*(self._refresh(name, mishaps) for name in names))
+            await asyncio.gather(*map(self._refresh, names))
             self._step(len(names) / len(present))
 
-    async def _refresh(self, name: str, mishaps: Counter[str]) -> None:
-        tasks = self.society.tasks[name]
+    async def _refresh(self, name: str) -> None:
+        tasks, mishaps = self.society.tasks[name], self.network.mishaps
         for attempt in range(_REFRESH_ATTEMPTS):
             before = mishaps["timed out"]
             await self.society.agents[name].refresher.start_due(tasks)
@@ -121,14 +123,16 @@ class Federation:
             self._step(1 / len(asked))
         return lists
 
-    def sums(self, peer: int) -> dict[tuple[str, str], float]:
-        """A peer's own rows by name, faded to the time of the last visit."""
-        agent = self.agent(peer)
-        agent.reconcile()
-        names = {document.number: document.name for document in agent.documents.every()}
-        sums = agent.memory.rows.read(agent.documents.numbers_of(""))
-        weights = sums.weight_at(
-            self.workload.visits.time.max() + self.network.skew(self.names[peer]), agent.memory.rule
-        )
-        entries = zip(sums.source.tolist(), sums.target.tolist(), weights.tolist(), strict=True)
-        return {(names[source], names[target]): weight for source, target, weight in entries}
+    def sums(self, peer: int) -> Pairs:
+        """Faded to the time of the last visit."""
+        return named_sums(self.agent(peer), self.workload.visits.time.max() + self.network.skew(self.names[peer]))
+
+
+def named_sums(agent: LibraryAgent, at: float | None = None) -> Pairs:
+    """An agent's own rows, faded to one time or else as they are stored."""
+    agent.reconcile()
+    names = {document.number: document.name for document in agent.documents.every()}
+    sums = agent.memory.rows.read(agent.documents.numbers_of(LOCAL))
+    weights = sums.weight if at is None else sums.weight_at(at, agent.memory.rule)
+    entries = zip(sums.source.tolist(), sums.target.tolist(), weights.tolist(), strict=True)
+    return {(names[source], names[target]): weight for source, target, weight in entries}

@@ -9,7 +9,7 @@ from p2pagent.settings.text import toml_value
 from p2pagent.simulation.loading import flattened
 from p2pagent.simulation.report.graph import Graph, graph_of
 from p2pagent.simulation.report.plots import HEIGHT, WIDTH, Mark, Plot, plot
-from p2pagent.simulation.summary import PER_PEER, Estimate, Point, estimate, short, tables
+from p2pagent.simulation.summary import BUSIEST, PER_PEER, Estimate, Point, estimate, short, tables
 
 MOST_DETAILED = 12  # points with plots of their own
 _COSTS = {"messages": "Messages sent", "bytes": "Bytes sent", "stored": "Bytes stored"}
@@ -48,7 +48,7 @@ def _sweep_plots(points: Sequence[Point]) -> Iterator[Plot]:
         others = "".join(f", {short(k)} {toml_value(v)}" for k, v in point.choice.items() if k != key)
         for row, columns in point.estimates().items():
             for column, value in columns.items() if row != "workload" else ():
-                is_cost = row in (PER_PEER, "busiest peer")
+                is_cost = row in (PER_PEER, BUSIEST)
                 title = _COSTS[column] if is_cost else f"{column}, as a ratio" if " / " in row else column
                 mark = _mark(values.index(toml_value(point.choice[key])), value)
                 plots.setdefault(title, {}).setdefault(row + others, []).append(mark)
