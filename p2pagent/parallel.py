@@ -12,7 +12,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
-THREADS = min(os.cpu_count() or 1, 8)  # each holds a part in memory
+_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+THREADS = min(_CORES, 8)  # each holds a part in memory
 
 
 def in_parallel(work: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:

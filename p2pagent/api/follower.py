@@ -14,7 +14,9 @@ from p2pagent.api.library import Library
 from p2pagent.errors import UserError
 from p2pagent.library.following import Follower
 
-_REST_SECONDS = 1.0  # a step costs much the same for a few lines as for a thousand, so they are left to gather
+# Lines are left to gather, since one step for many rewrites far fewer pages of the database than a step for each.
+_REST_PER_STEP = 9
+_SHORTEST_REST, _LONGEST_REST = 1.0, 4.0
 
 
 def follow(path: Path) -> None:
@@ -22,12 +24,12 @@ def follow(path: Path) -> None:
         signal.signal(getattr(signal, ending), signal.SIG_DFL)
     follower = Follower(Library().agent, path)
     while True:
-        is_behind = False
+        is_behind, started = False, time.process_time()
         with suppress(UserError):  # the state tells of it
             is_behind = follower.step() and follower.is_behind
         print(json.dumps(follower.state), flush=True)
         if not is_behind:
-            time.sleep(_REST_SECONDS)
+            time.sleep(min(_SHORTEST_REST + _REST_PER_STEP * (time.process_time() - started), _LONGEST_REST))
 
 
 if __name__ == "__main__":

@@ -7,13 +7,14 @@ from p2pagent.documents.visits import Fate
 from p2pagent.errors import UserError
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.logs.access import AccessLog
+from p2pagent.logs.blocks import BLOCK_BYTES
 from p2pagent.logs.conduct import Conduct
 from p2pagent.logs.follow import FollowedLog
 from p2pagent.logs.frames import batch_of
 from p2pagent.storage.positions import PositionStore
 
 _UNREADABLE_LINES = 100  # in a row, which no log in a known format has
-_BEHIND_BYTES = 1 << 20  # after a block this long, more is likely to be waiting
+_BEHIND_BYTES = BLOCK_BYTES // 2  # after a block this long, more is likely to be waiting
 
 
 class LogState(NamedTuple):

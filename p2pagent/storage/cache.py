@@ -43,7 +43,10 @@ class ArrayCache:
             with max(self._files("cache"), key=lambda path: path.stat().st_mtime_ns).open("rb") as file:
                 head = msgspec.json.decode(file.readline(_HEAD_BYTES), type=_Head)
                 file.seek(0)
-                content = file.read() if whole else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                if whole:  # numpy asks for huge pages, which are freed at once when the next entry takes over
+                    content = np.fromfile(file, np.uint8).data.toreadonly()
+                else:
+                    content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
             places = head.places.items()
             return Cached(head.key, {name: np.ndarray(shape, kind, content, at) for name, (kind, shape, at) in places})
         return None

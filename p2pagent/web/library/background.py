@@ -3,9 +3,11 @@
 import asyncio
 import os
 import sys
-from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncGenerator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, suppress
+from functools import partial
+from subprocess import PIPE, Popen
 
 from p2pagent.errors import UserError
 from p2pagent.settings.text import PREFIX, as_environment
@@ -14,29 +16,37 @@ from p2pagent.storage.home import Home
 _NICENESS = 10  # a tenth of a core where all are busy, which lists and the database's lock must not go below
 
 
-@asynccontextmanager
-async def module_running(home: Home, module: str, *words: str) -> AsyncIterator[tuple[Process, asyncio.StreamReader]]:
-    """A process on the same home and settings, and its output. It ends with the block."""
+async def printed_by(home: Home, module: str, *words: str) -> AsyncGenerator[bytes]:
+    """The lines of a process on the same home and settings, which ends when this is closed."""
     environment = os.environ | as_environment(home.settings) | {f"{PREFIX}HOME": str(home.path)}
-    process = await asyncio.create_subprocess_exec(sys.executable, "-m", module, *words, env=environment, stdout=PIPE)
-    try:
-        with suppress(OSError):  # it has ended, or is nicer already
-            if sys.platform != "win32":
-                os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
-            if sys.platform == "linux":  # so that it does not push the server aside each time it wakes
-                os.sched_setscheduler(process.pid, os.SCHED_BATCH, os.sched_param(0))
-        assert process.stdout is not None
-        yield process, process.stdout
-    finally:
-        with suppress(ProcessLookupError):
+    command = [sys.executable, "-m", module, *words]
+    # Not through the event loop, whose fork copies the page tables and so holds up answers.
+    with Popen(command, env=environment, stdout=PIPE) as process, ThreadPoolExecutor(1, "process") as thread:
+        aside = partial(asyncio.get_running_loop().run_in_executor, thread)
+        try:
+            with suppress(OSError):  # it has ended, or is nicer already
+                _keep_out_of_the_way(process.pid)
+            assert process.stdout is not None
+            while line := await aside(process.stdout.readline):
+                yield line
+            if await aside(process.wait):
+                raise UserError(f"`{' '.join(command[2:])}` failed.")
+        finally:
             process.kill()
-        await process.wait()
 
 
 async def run_command(home: Home, *words: str) -> str:
     """Returns the last line that it printed."""
-    async with module_running(home, "p2pagent", *words) as (process, output):
-        report = await output.read()
-        if await process.wait():
-            raise UserError(f"`p2pagent {words[0]}` failed.")
-    return report.decode(errors="replace").strip().rpartition("\n")[2]
+    async with aclosing(printed_by(home, "p2pagent", *words)) as printed:
+        lines = [line.decode(errors="replace").strip() async for line in printed]
+    return lines[-1] if lines else ""
+
+
+def _keep_out_of_the_way(pid: int) -> None:
+    if sys.platform != "win32":
+        os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)
+    if sys.platform == "linux":
+        os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
+        # No priority helps while the kernel clears memory for a process, so one core is left to the answers.
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(pid, cores[1:] or cores)

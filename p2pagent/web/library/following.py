@@ -2,7 +2,7 @@
 
 import json
 import logging
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from pathlib import Path
 
 from p2pagent.errors import UserError
@@ -10,7 +10,7 @@ from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.building import LARGE_HOME_BYTES
 from p2pagent.library.following import Follower, LogState
 from p2pagent.storage.home import Home
-from p2pagent.web.library.background import module_running
+from p2pagent.web.library.background import printed_by
 
 _BUSY_BYTES = 1 << 16  # learning more at once in a thread would hold up answers
 
@@ -32,13 +32,14 @@ class Following:
                     return
             finally:
                 self.state = self._follower.state
-        async with module_running(self._home, "p2pagent.api.follower", self.state.name) as (_, output):
-            async for line in output:
-                if (state := LogState(*json.loads(line))).problem not in ("", self.state.problem):
-                    log.error("following %s: %s", state.name, state.problem)
-                self.state = state
-        self.state = self.state._replace(problem="The process that followed it has ended; starting another.")
-        raise UserError(self.state.problem)
+        try:
+            async with aclosing(printed_by(self._home, "p2pagent.api.follower", self.state.name)) as states:
+                async for line in states:
+                    if (state := LogState(*json.loads(line))).problem not in ("", self.state.problem):
+                        log.error("following %s: %s", state.name, state.problem)
+                    self.state = state
+        finally:
+            self.state = self.state._replace(problem="The process that followed it has ended; starting another.")
 
     def _is_busy(self) -> bool:
         with suppress(UserError):  # which the step will report
