@@ -40,8 +40,10 @@ KEPT_FOR_GOOD = {"ledger": (16, "visits"), "traffic": (1000, "days"), "bookmark_
 
 def sample(agent):
     process = psutil.Process(agent.process.pid)
-    found = {"memory, MB": process.memory_info().rss / 1e6, "handles": process.num_fds()}
-    found["threads"] = process.num_threads()
+    found = {"memory, MB": process.memory_info().rss / 1e6, "threads": process.num_threads()}
+    # Connections come and go by the dozen. One that leaks is closed at the other end, and so counts as a handle.
+    found["connections"] = sum(each.status == psutil.CONN_ESTABLISHED for each in process.net_connections())
+    found["handles"] = process.num_fds() - found["connections"]
     unread = re.findall(r"^p2pagent_log_unread_bytes\S* (\S+)", as_owner(agent, "/metrics").decode(), re.MULTILINE)
     found["unread log, bytes"] = sum(map(float, unread))
     found["write-ahead log, MB"] = (agent.home / "agent.sqlite-wal").stat().st_size / 1e6
@@ -72,7 +74,7 @@ def judged(measure, middle, last):
         size, each = KEPT_FOR_GOOD[what]
         allowed = size * (last[-1][each] - middle[-1][each])
         return before, after, "kept for good" if unit == "rows" or after - before <= allowed else "GROWS"
-    slack = {"rows": 20, "bytes": 4096, "MB": 1}[unit]
+    slack = {"rows": 20, "bytes": 4096, "MB": 1, "": 2}[unit]
     return before, after, "flat" if after <= 1.2 * before + slack else "GROWS"
 
 

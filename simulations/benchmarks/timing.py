@@ -1,6 +1,7 @@
 """Timing commands, calls and requests. Peak memory is read from Linux's /proc."""
 
 import json
+import mmap
 import os
 import re
 import subprocess
@@ -51,6 +52,13 @@ def _cpu(pid):
 
 def peak_megabytes(pid):
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def megabytes_with_children(pid):
+    """Resident now. What they share is counted for each."""
+    children = [child for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()]
+    pages = sum(int(Path(f"/proc/{each}/statm").read_text().split()[1]) for each in (pid, *children))
+    return pages * mmap.PAGESIZE / (1 << 20)
 
 
 class Timer:

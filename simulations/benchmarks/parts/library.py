@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from statistics import median
 
 import numpy as np
@@ -10,7 +11,7 @@ from p2pagent import Library
 from p2pagent.storage.ledger import LedgerStore
 from simulations.benchmarks.loads import highest_rate, waits_under_load
 from simulations.benchmarks.made_up_logs import Site
-from simulations.benchmarks.timing import Figure, peak_megabytes
+from simulations.benchmarks.timing import Figure, megabytes_with_children, peak_megabytes
 from tests.support.processes import Agent
 
 USUAL, UNIT = 500_000, "log lines, fifty to a document"
@@ -45,16 +46,17 @@ def run(timer, folder, stack, size, seed):
 def time_busy_server(timer, agent, site, targets):
     lines = site.lines(LINES_A_SECOND * BUSY_SECONDS, time.time() - 86_400, 3600)["line"].to_list()
     (log := agent.home.with_name("live.log")).write_text("")
-    with Library(agent.home) as library, ThreadPoolExecutor(1) as thread:
+    with Library(agent.home) as library, ThreadPoolExecutor(2) as threads:
         library.agent.database.set_fact("tuning_tried", 0)  # so that it is due
         tally, saved = LedgerStore(library.agent.database).tally, set(agent.home.glob("lists-*.cache"))
         before, started = tally().total(), time.perf_counter()
         assert agent.start("--follow", log).get(targets[0])["results"]
         timer.note("serve, until it answers and follows", Figure(time.perf_counter() - started, None, None))
-        thread.submit(_append_steadily, lines, log)
+        threads.submit(_append_steadily, lines, log)
+        peak = threads.submit(_peak_with_children, agent.process.pid)
         waits = waits_under_load(agent.port, targets, QUESTIONS_A_SECOND, BUSY_SECONDS)
         for percent in (50, 99, 99.9):
-            figure = Figure(np.percentile(waits, percent), None, peak_megabytes(agent.process.pid))
+            figure = Figure(np.percentile(waits, percent), None, peak.result())
             timer.note(f"GET /v1/recommend, while busy, p{percent}", figure)
         assert len(waits) > 0.999 * QUESTIONS_A_SECOND * BUSY_SECONDS, "it fell behind the questions"
         unread = len(lines) - (tally().total() - before)
@@ -69,6 +71,15 @@ def _append_steadily(lines, log):
             time.sleep(max(0, started + first / LINES_A_SECOND - time.monotonic()))
             file.write("\n".join(lines[first : first + at_once]) + "\n")
             file.flush()
+
+
+def _peak_with_children(pid):
+    peak, end = 0, time.monotonic() + BUSY_SECONDS
+    while time.monotonic() < end:
+        with suppress(OSError):  # one has just ended
+            peak = max(peak, megabytes_with_children(pid))
+        time.sleep(0.25)
+    return peak
 
 
 def _targets(route, trails, length):
