@@ -19,20 +19,25 @@ _MOST_SPECTRAL = 100_000  # the best linked documents; any others join the clust
 
 
 def matrix_of(links: Links) -> "csr_array[np.float32]":
-    """A copy, since scipy sorts rows in place."""
-    return csr_array((links.weights, links.targets, links.starts), (links.count, links.count), copy=True)
+    """A copy, since scipy sorts rows in place. With wide `starts`, it would widen the targets too."""
+    parts = links.weights, links.targets, links.starts.astype(np.int32)
+    return csr_array(parts, (links.count, links.count), copy=True)
 
 
 class Likeness:
     """Two documents are similar if readers go from them to the same places, whether or not to each other."""
 
     def __init__(self, links: Links, listed: Flags) -> None:
-        lengths = np.sqrt(totals_by(links.sources(), links.weights.astype(float) ** 2, links.count))
-        self._rows = csr_array(diags_array(1 / np.maximum(lengths, 1e-30)) @ matrix_of(links))
-        self._columns = csr_array((diags_array(listed * 1.0) @ self._rows).T)
+        self._links = links
+        lengths = np.sqrt(totals_by(links.sources(), np.square(links.weights, dtype=float), links.count))
+        self._scale = 1 / np.maximum(lengths, 1e-30)
+        rows = matrix_of(links)
+        rows.data *= (self._scale * listed).astype(np.float32).repeat(links.lengths)
+        self._columns = csr_array(rows.T)
 
     def similar(self, document: int, count: int) -> Ranked:
-        cosines = self._rows[[document]] @ self._columns
+        links, row = self._links, slice(*self._links.starts[document : document + 2])
+        cosines = csr_array([links.weights[row] * self._scale[document]]) @ self._columns[links.targets[row]]
         best = largest_first(cosines.data * (cosines.indices != document), count)
         return Ranked(cosines.indices[best].tolist(), cosines.data[best].tolist(), [READERS] * len(best))
 

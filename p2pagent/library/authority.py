@@ -13,7 +13,7 @@ from p2pagent.associations.authority import Flow
 from p2pagent.associations.spreading import READERS, Ranked
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.messages import DocumentName
-from p2pagent.library.snapshot import Result, Snapshot
+from p2pagent.library.snapshot import Result, Snapshot, Version
 from p2pagent.network.messages import Link, Title
 from p2pagent.network.wire import Id, Message, PeerError, encode
 from p2pagent.peers.directory import Peer
@@ -54,12 +54,12 @@ class Top(msgspec.Struct):
 class Authorities:
     def __init__(self, agent: LibraryAgent) -> None:
         self._agent = agent
-        self._flow: tuple[Snapshot, frozenset[str], Flow] | None = None
+        self._flow: tuple[Version, frozenset[str], Flow] | None = None  # kept for the rounds of one ranking
         agent.node.handle(AskAuthority, self._answer)
 
     def of_library(self, count: int) -> Top:
         snapshot = self._snapshot()
-        authority = self._settled(snapshot, frozenset(), [])
+        authority, self._flow = self._settled(snapshot, frozenset(), []), None
         best = largest_first(authority, count)
         return Top(snapshot.results(Ranked(best.tolist(), authority[best].tolist(), [READERS] * len(best))))
 
@@ -120,12 +120,13 @@ class Authorities:
         """For a local document, its authority; for one of these peers', what flows to it from here."""
         shelf, agent = snapshot.shelf, self._agent
         shown = shelf.listed & (shelf.owner == 0)
-        if self._flow is None or self._flow[:2] != (snapshot, peers):
+        if self._flow is None or self._flow[:2] != (snapshot.version, peers):
+            self._flow = None
             open_to = shown.copy()
             open_to[[n for peer in peers for n in agent.documents.numbers_of(peer) if n < len(shown)]] = True
             sums = agent.memory.rows.shown(shown, open_to, agent.settings.ranking.min_readers)
             weight = sums.weight_at(agent.memory.clock, agent.memory.rule)
-            self._flow = (snapshot, peers, Flow(sums.source, sums.target, weight, len(shown)))
+            self._flow = (snapshot.version, peers, Flow(sums.source, sums.target, weight, len(shown)))
         flow, given = self._flow[2], shown * 1.0
         for number, (_, _, amount) in zip(agent.documents.find([f[1] for f in inflow], LOCAL), inflow, strict=True):
             if number and number < len(shown) and shown[number]:

@@ -21,7 +21,7 @@ _encode = msgspec.json.Encoder().encode
 class Answers:
     def __init__(self, service: LibraryService) -> None:
         self._service = service
-        self._cached_for = service.snapshot
+        self._cached_for = service.snapshot.version  # not the snapshot, which would then stay in memory
         self._cache: dict[str, bytes] = {}
 
     def routes(self) -> list[web.RouteDef]:
@@ -32,8 +32,8 @@ class Answers:
 
     async def _related(self, request: web.Request) -> web.Response:
         snapshot, question = self._service.snapshot, request.raw_path
-        if snapshot is not self._cached_for or len(self._cache) >= _CACHED_ANSWERS:
-            self._cached_for, self._cache = snapshot, {}
+        if snapshot.version is not self._cached_for or len(self._cache) >= _CACHED_ANSWERS:
+            self._cached_for, self._cache = snapshot.version, {}
         if (body := self._cache.get(question)) is None:
             ranked = snapshot.related(documents_in(request)[0], count_in(request))
             body = _encode({"results": snapshot.public_results(ranked)})

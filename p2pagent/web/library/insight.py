@@ -16,6 +16,7 @@ from p2pagent.library.authority import MAX_TOP, Authorities
 from p2pagent.library.building import LARGE_HOME_BYTES
 from p2pagent.library.snapshot import PublicResult, Result
 from p2pagent.library.texts import new_texts, refresh_text_links
+from p2pagent.parallel import return_freed_memory
 from p2pagent.settings.section import HOUR, MINUTE
 from p2pagent.storage.database import Database
 from p2pagent.web.library.answers import bad_request, count_in, documents_in, json_answer
@@ -25,7 +26,7 @@ from p2pagent.web.library.tuning import tune_if_due
 from p2pagent.web.server import Server
 
 if TYPE_CHECKING:
-    from p2pagent.library.structure import Cluster, Structure
+    from p2pagent.library.structure import Structure
 
 
 # However often the public asks, these are worked out no oftener than this.
@@ -87,12 +88,12 @@ class _Insight:
         while True:
             listed_then, found = await self._recent("clusters", lambda: self._aside(self._clusters))
             listed_now = self._library.snapshot.shelf.listed
-            if np.isin(np.flatnonzero(listed_then), np.flatnonzero(listed_now)).all():
+            if np.count_nonzero(listed_then[: len(listed_now)] & listed_now[: len(listed_then)]) == listed_then.sum():
                 break
             self._results.pop("clusters", None)
         listed = [
-            {"labels": c.labels, "size": len(c.documents), "authorities": self._still_shown(c.authorities)}
-            for c in found
+            {"labels": labels, "size": size, "authorities": self._still_shown(authorities)}
+            for labels, size, authorities in found
         ]
         return json_answer({"clusters": listed})
 
@@ -101,9 +102,10 @@ class _Insight:
 
         return Structure(self._database, self._library.snapshot)
 
-    def _clusters(self) -> "tuple[Flags, list[Cluster]]":
+    def _clusters(self) -> tuple[Flags, list[tuple[list[str], int, list[Result]]]]:
         structure = self._structure()
-        return structure.snapshot.shelf.listed, structure.clusters()
+        found = [(each.labels, len(each.documents), each.authorities) for each in structure.clusters()]
+        return structure.snapshot.shelf.listed.copy(), found  # a view would keep all of the snapshot in memory
 
     def _with_likeness(self) -> "Structure":
         structure = self._structure()
@@ -124,6 +126,7 @@ class _Insight:
                 if name not in self._results or time.monotonic() > self._results[name][0] + _STALE_SECONDS[name]:
                     fresh = await work()
                     self._results[name] = (time.monotonic(), fresh)
+                    self._thread.submit(return_freed_memory)
         result: T = self._results[name][1]
         return result
 
