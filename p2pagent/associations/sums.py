@@ -1,7 +1,6 @@
 """The association matrix as raw sums: added, faded and pruned, but never normalised."""
 
 import math
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,6 +10,7 @@ from p2pagent.associations.arrays import Flags, Floats, Ints, changes, rank_in_r
 from p2pagent.settings.library import Keeping, Rule
 from p2pagent.settings.section import DAY
 
+ROWS_AT_ONCE = 20_000  # worked on together, so that memory does not grow with the collection
 _ROUNDING = 3e-7  # what is left of a 32-bit weight once it has been taken back
 
 
@@ -36,10 +36,6 @@ class Sums:
     def take(self, positions: Ints | slice) -> "Sums":
         source, target, weight, time, marks = self.columns()
         return Sums(source[positions], target[positions], weight[positions], time[positions], marks[positions])
-
-    def of_rows(self, low: int, high: int) -> "Sums":
-        """The rows from `low` to `high` of sums that are sorted by source."""
-        return self.take(slice(bisect_left(self.source, low), bisect_right(self.source, high)))
 
     def where(self, keep: Flags) -> "Sums":
         return self if keep.all() else self.take(np.flatnonzero(keep))

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import fields
 
 import numpy as np
@@ -11,7 +12,7 @@ from p2pagent.associations.arrays import Flags, Ints
 from p2pagent.associations.evidence import Evidence
 from p2pagent.associations.links import Links, links_from
 from p2pagent.associations.spreading import Spreader
-from p2pagent.associations.sums import Sums
+from p2pagent.associations.sums import ROWS_AT_ONCE, Sums
 from p2pagent.documents.packed import Array
 from p2pagent.holographic.memory import Resonator
 from p2pagent.library.memory import Memory
@@ -26,7 +27,7 @@ from p2pagent.storage.cache import ArrayCache, Cached
 from p2pagent.storage.documents import DocumentStore
 from p2pagent.storage.exposure import ExposureStore
 from p2pagent.storage.ledger import LedgerStore
-from p2pagent.storage.rows import ROWS_AT_ONCE
+from p2pagent.storage.sheets import FiledSheets
 
 WORTH_SAVING = 4 << 20  # bytes in the database; a smaller one's snapshot is built in a moment
 LARGE_HOME_BYTES = 16 << 20  # from here on, building one costs more than starting a process
@@ -81,9 +82,11 @@ class Builder:
         settings = self._memory.settings
         shelf = shelved(self._db, peers, settings.serving.site_url)
         shown = _shown(shelf)
-        evidence = Evidence(self._corrected_sums(shelf.same_as), shelf.owner, self._memory.clock, settings.rule)
+        with closing(FiledSheets(self._db)) as sheets:
+            sums = self._corrected_sums(shelf.same_as)
+            evidence = Evidence(sums, shelf.owner, self._memory.clock, settings.rule, sheets)
+            links = links_from(evidence, evidence.pairs(), shown, settings.ranking)
         arrays = shelf._asdict()
-        links = links_from(evidence, evidence.pairs(), shown, settings.ranking)
         for name, matrix in (("readers", links), ("text", text_links(self._db, shown))):
             arrays |= {f"{name} {field.name}": getattr(matrix, field.name) for field in fields(Links) if matrix}
         for array in arrays.values():

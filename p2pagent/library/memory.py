@@ -12,8 +12,9 @@ import msgspec
 import numpy as np
 
 from p2pagent.associations.arrays import Ints, changes, rank_in_run
+from p2pagent.associations.pending import Pending
 from p2pagent.associations.rule import difference
-from p2pagent.associations.sums import Sums, added, pruned
+from p2pagent.associations.sums import ROWS_AT_ONCE, Sums, added, pruned
 from p2pagent.associations.trails import NO_TRAILS, Trails
 from p2pagent.library.holograms import Holograms
 from p2pagent.parallel import in_parallel, return_freed_memory
@@ -22,8 +23,8 @@ from p2pagent.settings.library import Rule
 from p2pagent.settings.section import DAY
 from p2pagent.storage.database import Database
 from p2pagent.storage.documents import LOCAL, DocumentStore
-from p2pagent.storage.pending import Pending
-from p2pagent.storage.rows import ROWS_AT_ONCE, RowStore
+from p2pagent.storage.rows import RowStore
+from p2pagent.storage.sheets import FiledSheets
 from p2pagent.storage.trails import TrailStore
 
 MAX_VISITS_PER_READER = 5000  # each new visit reworks all of its reader's kept ones
@@ -73,7 +74,7 @@ class Memory:
         if self._pending:
             yield self._pending
             return
-        self._pending = {self.rows: Pending(self._db), self._settled: Pending(self._db)}
+        self._pending = {store: Pending(FiledSheets(self._db)) for store in (self.rows, self._settled)}
         try:
             yield self._pending
             for store, pending in self._pending.items():

@@ -8,12 +8,13 @@ import numpy as np
 
 from p2pagent.associations.arrays import Flags, Floats, Ints
 from p2pagent.associations.links import Links
+from p2pagent.associations.pending import Pending
 from p2pagent.associations.sums import Sums, added
 from p2pagent.progress import Progress
 from p2pagent.settings.library import Rule
 from p2pagent.storage.database import Database, as_json
-from p2pagent.storage.pending import Pending
 from p2pagent.storage.rows import RowStore
+from p2pagent.storage.sheets import FiledSheets
 
 if TYPE_CHECKING:
     from p2pagent.associations.likeness import Likenesses
@@ -46,7 +47,7 @@ def refresh_text_links(database: Database, model: str = "", progress: Progress =
         if not (basis := new_texts(database, model)):
             return
         numbers = np.array(database.column("SELECT number FROM documents WHERE listed ORDER BY number"), np.uint32)
-    with closing(Pending(database)) as pending:
+    with closing(Pending(FiledSheets(database))) as pending:
         for source, target, likeness in _neighbours(database, numbers, model, progress):
             timeless = np.zeros(len(source), np.uint32)
             pending.add(Sums(numbers[source], numbers[target], likeness, timeless, timeless))

@@ -1,6 +1,7 @@
 """Tuning and evaluating an agent on its own kept trails."""
 
 from functools import partial, reduce
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -16,7 +17,7 @@ from p2pagent.evaluation.search import Search, gain_over
 from p2pagent.library.agent import LibraryAgent
 from p2pagent.library.shelving import shelved
 from p2pagent.library.texts import refresh_text_links, text_links
-from p2pagent.parallel import when_idle
+from p2pagent.parallel import return_freed_memory, when_idle
 from p2pagent.progress import Progress
 from p2pagent.settings import Settings
 from p2pagent.settings.schema import KNOWN
@@ -44,18 +45,24 @@ def bench_of(agent: LibraryAgent) -> Bench:
     agent.reconcile()
     refresh_text_links(agent.database, agent.settings.personal.text_model)
     with agent.database.transaction(write=False):
-        shelf = shelved(agent.database, agent.cards(), agent.settings.serving.site_url)
-        trails, text = reduce(Trails.joined, agent.memory.kept(), NO_TRAILS), text_links(agent.database, shelf.listed)
-    if len(trails) > MOST_VISITS:
-        trails = trails.where(trails.visits["time"] >= np.partition(trails.visits["time"], -MOST_VISITS)[-MOST_VISITS])
-    return Bench(folds_of(trails, shelf.listed), shelf.owner, shelf.listed, text)
+        owner, listed = attrgetter("owner", "listed")(shelved(agent.database, agent.cards(), ""))
+        trails, text = reduce(_latest_of, agent.memory.kept(), NO_TRAILS), text_links(agent.database, listed)
+    return_freed_memory()
+    return Bench(folds_of(trails, listed), owner, listed, text)
+
+
+def _latest_of(some: Trails, others: Trails) -> Trails:
+    if len(trails := some.joined(others)) <= MOST_VISITS:
+        return trails
+    return trails.where(trails.visits["time"] >= np.partition(trails.visits["time"], -MOST_VISITS)[-MOST_VISITS])
 
 
 def tune(agent: LibraryAgent, progress: Progress, idle: bool) -> Tuned:
     """Only the search is ever left to idle time, since all that writes must wait while new settings are adopted."""
     search = partial(_search, bench_of(agent), agent.memory.settings, progress)
     if (tuned := when_idle(search) if idle else search()).adopted:
-        del search  # and its memory
+        del search
+        return_freed_memory()
         found = {name: new for name, (_, new) in tuned.changes.items()}
         with agent.database.transaction():
             agent.database.set_fact("tuned_before", agent.database.fact("tuned", b"{}"))

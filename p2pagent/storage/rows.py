@@ -6,10 +6,9 @@ from typing import Literal
 import numpy as np
 
 from p2pagent.associations.arrays import Flags
-from p2pagent.associations.sums import Sums
+from p2pagent.associations.sums import ROWS_AT_ONCE, Sums
 from p2pagent.storage.database import Database, as_json
 
-ROWS_AT_ONCE = 20_000  # what callers read together, so that memory does not grow with the collection
 ENTRY = np.dtype([("target", "<u4"), ("weight", "<f4"), ("time", "<u4"), ("marks", "<u4")])
 
 

@@ -2,10 +2,10 @@ from random import Random
 
 from pytest import approx
 
-from p2pagent.associations import evidence, rule
+from p2pagent.associations import evidence, pending, rule
 from p2pagent.documents.visits import Batch, Visit, passing_reader
 from p2pagent.library import building
-from p2pagent.storage import pending
+from p2pagent.storage import sheets
 from tests.support.network import NOW, read, related
 
 
@@ -91,8 +91,9 @@ def test_working_in_parts_gives_the_same_lists(network, monkeypatch):
     whole = scores("whole")
     for module, limit in ((evidence, "_SUMS_AT_ONCE"), (building, "ROWS_AT_ONCE"), (rule, "_PAIRS_AT_ONCE")):
         monkeypatch.setattr(module, limit, 7)
-    for limit, value in {"_HELD": 20, "_SUMS_AT_ONCE": 50, "_SUMS_PER_SIGN": 2}.items():
-        monkeypatch.setattr(pending, limit, value)
+    monkeypatch.setattr(pending, "_SUMS_AT_ONCE", 50)
+    monkeypatch.setattr(sheets, "_HELD_BYTES", 500)
+    monkeypatch.setattr(sheets, "_ROWS_PER_SIGN", 2)
     assert len(whole) > 300
     assert scores("parts") == approx(whole)
 

@@ -6,7 +6,7 @@ import pytest
 
 from p2pagent import Library, UserError
 from p2pagent.logs import reading
-from p2pagent.storage import pending
+from p2pagent.storage import sheets
 from tests.support.cluster import dask_cluster
 from tests.support.logs import line
 from tests.support.network import sums_of
@@ -18,7 +18,7 @@ TIGHT = {"row_limit": 6, "keep_visits": 1000, "network_cap": 3}  # each makes th
 def files(tmp_path, monkeypatch):
     """Four logs, whose readers go on from one into the next, and a table. Each is a batch of its own."""
     monkeypatch.setattr(reading, "BATCH_VISITS", 100)
-    monkeypatch.setattr(pending, "_HELD", 1000)
+    monkeypatch.setattr(sheets, "_HELD_BYTES", 24_000)
     random, paths = Random(0), [tmp_path / name for name in ("log.3.gz", "log.2.gz", "log.1", "log", "visits.csv")]
     for number, path in enumerate(paths[:4]):
         seconds = range(2000 * number, 2000 * (number + 1), 5)
