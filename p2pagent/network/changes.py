@@ -80,7 +80,7 @@ Change = Found | Admit | Remove | Leave | Update | DefineRoles | Assign
 class Entry(msgspec.Struct, frozen=True):
     group: str  # empty when founding, since the group's id is this entry's hash
     author: Id
-    clock: Annotated[int, Meta(ge=0, le=1 << 32)]
+    clock: Annotated[int, Meta(ge=0, le=1 << 53)]
     change: Change
 
 

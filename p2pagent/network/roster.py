@@ -24,6 +24,9 @@ from p2pagent.network.identity import Identity, short_id
 from p2pagent.network.wire import decode, encode
 
 MAX_UPDATES = 500  # per member, so that no ordinary member can grow a roster past what a message holds
+# Of the clock, from one change to the next. Unbounded, one member could use the clock up. But a change that turns out
+# to be void leaves a gap, which later ones must bridge: an administrator's, any that all other members can make.
+LONGEST_LEAP, LONGEST_ADMIN_LEAP = 1000, 1 << 33
 
 
 class Member(NamedTuple):
@@ -118,8 +121,7 @@ class _Replay:
         return (
             author is not None
             and entry.group == self._group
-            # No leaps, or one member could use up the clock for all.
-            and entry.clock <= self.applied[-1].entry.clock + 1
+            and entry.clock <= self.applied[-1].entry.clock + (LONGEST_ADMIN_LEAP if author.admin else LONGEST_LEAP)
             and (author.admin or isinstance(entry.change, Update | Leave))
             and all(signed.digest in removal.honours for removal in self.standing_removals(entry.author))
             and signed.is_signed_by(author.card.key)

@@ -120,6 +120,10 @@ def rosters():
     honouring = A.change(GROUP, 4, type="remove", member=GONE.id, honours=[sha256(by_gone[0])])
     again = A.change(GROUP, 4, type="admit", card=GONE.card, overrules=[sha256(REMOVAL[0])])
     plain_http = STRANGER.card | {"address": "http://repository.example"}
+
+    def admission(clock):
+        return A.change(GROUP, clock, type="admit", card=STRANGER.card)
+
     return [
         ("founded, two admitted, one removed", ROSTER, ["a", "b"]),
         (
@@ -146,7 +150,10 @@ def rosters():
             [*ROSTER, B.change(GROUP, 4, type="update", card=A.card | {"name": "c"})],
             ["a", "b"],
         ),
-        ("a leap of the clock", [*ROSTER, A.change(GROUP, 9, type="admit", card=STRANGER.card)], ["a", "b"]),
+        ("an administrator's longest leap", [*ROSTER, admission(3 + 2**33)], ["a", "b", "stranger"]),
+        ("an administrator leaps too far", [*ROSTER, admission(4 + 2**33)], ["a", "b"]),
+        ("a member's longest leap", [*ROSTER, B.change(GROUP, 1003, type="leave")], ["a"]),
+        ("a member leaps too far", [*ROSTER, B.change(GROUP, 1004, type="leave")], ["a", "b"]),
         ("a change for another group", [*ROSTER, A.change(B.id, 4, type="admit", card=STRANGER.card)], ["a", "b"]),
         ("a wrong signature", [FOUNDING, [ADMIT_B[0], REMOVAL[1]]], ["a"]),
         ("plain HTTP beyond loopback", [*ROSTER, A.change(GROUP, 4, type="admit", card=plain_http)], "malformed"),

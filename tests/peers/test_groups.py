@@ -2,11 +2,12 @@ import asyncio
 from itertools import permutations
 
 import pytest
+from msgspec.structs import replace
 
 from p2pagent import UserError
-from p2pagent.network.changes import Assign, DefineRoles
+from p2pagent.network.changes import Assign, DefineRoles, Entry, Signed, Update
 from p2pagent.network.messages import AskRelated, Related
-from p2pagent.network.roster import Roster
+from p2pagent.network.roster import LONGEST_LEAP, Roster
 from p2pagent.network.wire import Refused
 from p2pagent.peers.invitation import Invitation
 from tests.support.network import sums_of
@@ -100,6 +101,46 @@ def test_what_a_removed_administrator_did_unseen_is_void(network, two_administra
     assert "later" in names(member)
     gossip(network, a, member, earlier)
     assert names(a) == names(member) == names(earlier) == {"a", "member", "earlier"}
+
+
+def test_changes_still_count_after_those_that_a_removal_made_void(network):
+    a, b = network.group("a", "b")
+    group, before = roster_of(a).group, roster_of(a)
+    for name in "xyz":
+        b.membership.groups.announce(name=name)
+    a.membership.groups.remove(group, b.node.id)
+    merged = roster_of(a).merged(roster_of(b).changes)  # as from a member who had heard both
+    assert len(merged.changes) == len(before.changes) + 4
+    a.node.directory.save(merged)
+    network.join(network.add("c"), a.membership.groups.invite(group, 60))
+    assert names(a) == {"a", "c"}
+
+
+def test_one_who_leaves_with_an_old_roster_undoes_nothing(network):
+    a, removed, rekeyed, laptop = network.group("a", "removed", "rekeyed", "laptop")
+    group, network.down = roster_of(a).group, {laptop.node.id}
+    a.membership.groups.administer(group, DefineRoles({"staff": ()}))
+    a.membership.groups.administer(group, Assign(laptop.node.id, ("staff",)))
+    network.settle()
+    rekeyed.membership.groups.replace_keys()
+    network.settle()
+    a.membership.groups.remove(group, removed.node.id)
+    network.down = set()
+    asyncio.run(laptop.membership.groups.leave(group))
+    assert names(a) == {"a", "rekeyed"}
+    assert ask(rekeyed, a) == Related()
+
+
+def test_a_member_cannot_undo_its_removal_by_voiding_its_own_earlier_changes(network):
+    a, b = network.group("a", "b")
+    start, identity = roster_of(a), b.node.directory.identity
+    card, clock = start.members[b.node.id].card, start.changes[-1].entry.clock
+    leaps = [Entry(start.group, b.node.id, clock + n * LONGEST_LEAP, Update(card)) for n in range(1, 20)]
+    a.node.directory.save(start.merged(Signed.by(identity, entry) for entry in leaps))
+    a.membership.groups.remove(start.group, b.node.id)
+    assert roster_of(a).changes[-1].entry.clock > 19 * LONGEST_LEAP
+    backdated = start.signed(identity, Update(replace(card, key=identity.with_new_keys(network.random).key)))
+    assert roster_of(a).merged([backdated]).members.keys() == {a.node.id}
 
 
 def test_a_removed_member_is_refused_until_it_is_invited_again(network):
