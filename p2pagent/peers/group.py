@@ -131,6 +131,8 @@ class Groups(Gossip):
             self._directory.replace_identity(renewed)
 
     def pause(self, member: str, paused: bool) -> None:
+        if member == self._node.id:
+            raise UserError("That is this agent itself; name another member.")
         with self._node.database.transaction():
             self._node.store.save_contact(member, self._node.store.contact(member)._replace(paused=paused))
 

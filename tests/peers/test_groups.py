@@ -197,6 +197,8 @@ def test_a_paused_member_is_refused(network):
     a.membership.groups.pause(b.node.id, True)
     with pytest.raises(Refused, match="denied"):
         ask(b, a)
+    with pytest.raises(UserError, match="this agent itself"):
+        a.membership.groups.pause(a.node.id, True)
 
 
 def test_roles_must_not_form_a_cycle(network):
