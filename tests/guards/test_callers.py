@@ -76,7 +76,10 @@ class Scene:
             MapAgent(server.membership.node, server.home.settings, snapshot).keepers["catalog"].build()
 
         self.server = await start_agent(stack, folder / "agent", [furnish, agents.attach], site_url=SITE)
+        await self.server.tasks.close()  # so that whatever changes is a caller's doing
         self.callers = {name: await start_agent(stack, folder / name, []) for name in CALLERS}
+        for server in self.callers.values():
+            await server.tasks.close()
         await form_group("Lab", [self.server, self.callers["member"], self.callers["removed"]], "personal")
         self.node = self.server.membership.node
         self.group, self.card = (
@@ -84,8 +87,6 @@ class Scene:
             self.server.membership.groups.card("library"),
         )
         await self.server.world.run(self.server.membership.groups.remove, self.group, self.id_of("removed"))
-        for server in (self.server, *self.callers.values()):
-            await server.tasks.close()  # so that whatever changes is a caller's doing
         self.session = await stack.enter_async_context(aiohttp.ClientSession())
         return self
 

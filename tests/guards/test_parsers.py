@@ -2,10 +2,9 @@
 
 import os
 from contextlib import suppress
+from random import Random
 
 import pytest
-from hypothesis import HealthCheck, Phase, given, note, settings
-from hypothesis import strategies as st
 
 from tests.guards import samples
 from tests.guards.damage import damaged
@@ -46,20 +45,13 @@ def test_damage_is_read_or_refused(name, examples):
         with suppress(target.refusal if name == "questions" else ()):  # among them, a join with no invitation
             target.read(seed)
 
-    @settings(
-        max_examples=examples,
-        derandomize=True,
-        deadline=None,
-        database=None,
-        phases=[Phase.generate],  # nothing is gained by shrinking a seed
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(st.randoms(use_true_random=True))
-    def check(random):
+    for number in range(examples):
+        random = Random(f"{name} {number}")
         data = random.choice(target.seeds())
         for _ in range(random.randint(1, 3)):
             data = damaged(data, random)
-        note(repr(data[:2000]))
-        target(data)
-
-    check()
+        try:
+            target(data)
+        except BaseException as error:  # a panic in polars is no Exception
+            error.add_note(f"Example {number}: {data[:2000]!r}")
+            raise

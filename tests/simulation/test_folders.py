@@ -61,6 +61,7 @@ def test_the_papers_ratios_are_passed(simulate):
     assert ratios["recovered"] > 0.8
 
 
+@pytest.mark.slow
 def test_the_papers_ratios_count_mistakes(simulate, monkeypatch):
     monkeypatch.setattr(ranking, "RIVAL_SHARE", 0)  # a bookmark is offered wherever it fits at all
     monkeypatch.setattr(probis, "RIDGE", 1000)  # only the prototypes vote, so a moved bookmark is outvoted

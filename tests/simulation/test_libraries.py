@@ -47,7 +47,7 @@ def test_too_few_visits_are_refused(simulate, tmp_path):
     assert "too few visits" in simulate("library --visits visits.csv", fails=True)
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.mark.parametrize("seed", range(6))
 @pytest.mark.slow
 def test_rows_converge_whatever_the_network_does(simulate, seed):
     """A failure's message names the seed."""

@@ -119,7 +119,8 @@ async def test_bad_peer_calls_are_refused_and_change_nothing(server, public):
         for _ in range(5):
             yield bytes(1 << 20)
 
-    before = dump(server.home.database)
+    await server.tasks.close()  # they write too
+    before = await server.world.run(dump, server.home.database)
     for body, status in [(b"unsigned", 400), (bytes(MAX_MESSAGE_BYTES + 1), 413), (endless(), 413)]:
         reply = await public.post("/v1/peer", data=body)
         assert (reply.status, reply.headers["P2PAgent-Refusal"]) == (
