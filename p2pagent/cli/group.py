@@ -7,6 +7,7 @@ from p2pagent.cli.output import date_and_time, json_option, print_json, print_ta
 if TYPE_CHECKING:
     from p2pagent.api.session import Session
     from p2pagent.network.changes import Card, Kind
+    from p2pagent.network.roster import Roster
 
 group_option = click.option("--group", "group_name", metavar="NAME", help="Which group, if this agent is in several.")
 name_option = click.option("--name", default="", help="What members see this agent called, unless the setting says.")
@@ -31,6 +32,13 @@ def _card(session: "Session", kind: "Kind | None", name: str) -> "Card":
     return session.membership.groups.card(kind or ("library" if has_documents else "personal"), name)
 
 
+def _report(roster: "Roster", as_json: bool, sentence: str) -> None:
+    if as_json:
+        print_json({"group": roster.name, "id": roster.group})
+    else:
+        say(sentence)
+
+
 @click.group()
 def group() -> None:
     """Form a group of agents that trust each other."""
@@ -45,10 +53,7 @@ def create(group_name: str, name: str, kind: "Kind | None", as_json: bool) -> No
     """Found a group, with this agent as its administrator."""
     session = open_session()
     roster = session.membership.groups.create(group_name, _card(session, kind, name))
-    if as_json:
-        print_json({"group": roster.name, "id": roster.group})
-    else:
-        say(f"Created {roster.name}. Start `serve`, then run `group invite` for each newcomer.")
+    _report(roster, as_json, f"Created {roster.name}. Start `serve`, then run `group invite` for each newcomer.")
 
 
 @group.command()
@@ -78,10 +83,7 @@ def join(invitation: str, name: str, kind: "Kind | None", as_json: bool) -> None
 
     parsed, session = Invitation.parse(invitation), open_session()
     roster = session.converse(session.membership.groups.join(parsed, _card(session, kind, name)))
-    if as_json:
-        print_json({"group": roster.name, "id": roster.group})
-    else:
-        say(f"Joined {roster.name}, which now has {len(roster.members)} members.")
+    _report(roster, as_json, f"Joined {roster.name}, which now has {len(roster.members)} members.")
 
 
 @group.command()

@@ -93,6 +93,8 @@ def _describe(name: str | None, as_json: bool) -> None:
     if name in texts:
         click.echo(texts[name], nl=False)
         return
+    if name == simulate_maps.name:
+        raise UserError("maps has options instead of a file; see `simulate maps --help`.")
     about = {each: load(each).values.get("about", "") for each in ([name] if name else texts)}
     if as_json:
         print_json({"scenarios": [{"name": each, "about": sentence} for each, sentence in about.items()]})

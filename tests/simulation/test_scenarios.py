@@ -11,6 +11,7 @@ def test_every_built_in_scenario_is_valid_and_described(simulate):
     listed = simulate("--list")["scenarios"]
     assert {"library", "faults", "bookmarks", "folders", "misbehaviour", "scale"} <= {x["name"] for x in listed}
     assert all(each["about"] and load(each["name"]).points() for each in listed)
+    assert "maps --help" in simulate("--list maps", fails=True)
 
 
 @pytest.mark.parametrize(
