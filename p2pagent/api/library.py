@@ -4,7 +4,7 @@ import gc
 import os
 import time
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -27,6 +27,7 @@ from p2pagent.library.status import Status, status_of
 from p2pagent.library.texts import refresh_text_links
 from p2pagent.parallel import return_freed_memory
 from p2pagent.progress import Progress
+from p2pagent.storage.database import StorageError
 from p2pagent.storage.lock import is_serving
 
 if TYPE_CHECKING:
@@ -184,7 +185,8 @@ class Library(Session):
         if self.agent.database.size() >= SLOW_HOME_BYTES:
             gc.collect()
             return_freed_memory()
-            self.agent.snapshot()
+            with suppress(StorageError):  # what was learned stands, and the next question tries again
+                self.agent.snapshot()
 
     def _answering(self) -> Snapshot:
         if self.agent.latest and not self._has_changed_it and time.monotonic() < self._checked + _FRESH_SECONDS:
