@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from threadpoolctl import threadpool_limits
 
 from p2pagent.documents.terms import folded_words
 from p2pagent.documents.text import Features
 from p2pagent.folders.document import Document
+from p2pagent.folders.sparse import TINY, Floats, dots, lengths, pooling
 from p2pagent.folders.summaries import keywords
-from p2pagent.folders.vectors import TINY, Floats, dots, lengths, pooling
 
 SMALLEST_TOPIC = 3
 LEAST_COHESION = 0.1  # a link's similarity to the rest of its topic
@@ -61,7 +62,9 @@ def topics(vectors: Features) -> list[list[int]]:
     near = near + near.T
     reach = np.sqrt(near.sum(axis=1)) + TINY
     count = max(2, min(round(TOPICS_PER_ROOT * size**0.5), size // 5))
-    strengths, directions = np.linalg.eigh(near / reach / reach[:, None])
+    with threadpool_limits(1):  # on a busy machine, spinning threads make it many times slower
+        # All of them, since LAPACK's solver for a few can fail where many are equal.
+        strengths, directions = np.linalg.eigh(near / reach / reach[:, None])
     gaps = -np.diff(strengths[::-1])[1 : count + 2]
     if gaps.max() >= CLEAR_GAP:
         count = int(gaps.argmax()) + 2

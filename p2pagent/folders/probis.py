@@ -12,7 +12,8 @@ from p2pagent.documents.text import Features
 from p2pagent.folders.document import Document
 from p2pagent.folders.prototypes import ATYPICAL, NEGATIVE, NOWHERE, Prototypes
 from p2pagent.folders.similarity import Measure, paper_similarity
-from p2pagent.folders.vectors import Floats, Index, Space, dots
+from p2pagent.folders.sparse import Floats, Index, dots
+from p2pagent.folders.vectors import Space
 
 NEAR_EXAMPLES = 60  # the read-out explains a document by this many examples
 NEAR_PROTOTYPES = 20  # and this many prototypes

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from p2pagent.documents.text import Features
-from p2pagent.folders.vectors import TINY, Floats, Index, Rows, dots, lengths, pooling
+from p2pagent.folders.sparse import TINY, Floats, Index, Rows, dots, lengths, pooling
 
 ATYPICAL = -1  # the zone of examples that belong to no prototype
 NEGATIVE = -2  # the zone of examples of what does not belong in a folder
 NOWHERE = -3  # not placed yet, or forgotten
 
 _BATCH = 1024  # examples compared with each other at once
+_FEW = 30  # vectors, which are compared with every example faster than the zones are added up
 _MARGIN = 1e-4  # a differentiated prototype stops this short of the example it must exclude
 
 
@@ -115,7 +116,7 @@ class Prototypes:
             self.remove(rows[1 - own > self.radii[self.zones[rows]]].tolist(), to=ATYPICAL)
 
     def _zone_dots(self, vectors: Features) -> Floats:
-        if vectors.shape[0] == 1 or len(self.zones) <= _BATCH:  # cheaper than adding the zones up first
+        if vectors.shape[0] <= _FEW or len(self.zones) <= _BATCH:
             each = dots(vectors, self.examples)
             return np.asarray(pooling(self.zones, len(self.folders)) @ each.T, np.float32).T
         return dots(vectors, self._sums())

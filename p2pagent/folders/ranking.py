@@ -16,7 +16,8 @@ from p2pagent.folders.community import NEUTRAL_TRUST
 from p2pagent.folders.correlation import Correlation, correlations
 from p2pagent.folders.document import Document, FolderPath, name_document
 from p2pagent.folders.similarity import Measure
-from p2pagent.folders.vectors import TINY, Floats, Space, dots, pooling, unit
+from p2pagent.folders.sparse import TINY, Floats, dots, pooling, unit
+from p2pagent.folders.vectors import Space
 
 NAME_SHARE = 0.3  # of a folder's name in its centre, against 1 for its documents
 # What each kind of likeness between two folders is worth, against 1 for a document's own fit.
@@ -102,11 +103,14 @@ class _Table:
             (np.ones(len(documents), np.float32), (folder_of, key_of)), shape=(len(folders), len(self.keys))
         ).sign()
         vectors = self._space.fit([*documents, *(name_document(folder.path) for folder in folders)])
-        vectors, self._names = vectors[: len(documents)], vectors[len(documents) :]
-        self._centres = unit(unit(pooling(folder_of, len(folders)) @ vectors) + self._names * NAME_SHARE)
+        self._names = vectors[len(documents) :]
+        left_out = np.full(len(folders), -1, np.int32)  # the names' rows: slicing them off would copy the rest
         first = sum(len(folder.documents) for folder in local)
         key_of[:first] = -1  # the owner's own documents are no candidates
-        self._candidates = unit(pooling(key_of, len(self.keys)) @ vectors)
+        self._candidates = unit(pooling(np.append(key_of, left_out), len(self.keys)) @ vectors)
+        sums = pooling(np.append(folder_of, left_out), len(folders)) @ vectors
+        del vectors  # the largest array, which would otherwise lie under those that follow
+        self._centres = unit(unit(sums) + self._names * NAME_SHARE)
 
     def fit(self) -> Floats:
         return np.maximum(dots(self._candidates, self._centres[: len(self._local)]), 0)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Set
+from itertools import chain
 
 from p2pagent.documents.terms import folded_words
 from p2pagent.folders.document import Document, FolderPath, name_document
@@ -20,16 +21,18 @@ _STOP_WORDS = frozenset(_FILLERS.split())
 
 def keywords(document: Document) -> list[str]:
     """A document's distinct words that say something, in their order."""
-    return [
-        word
-        for word in dict.fromkeys(folded_words(document.prose))
-        if 1 < len(word) <= LONGEST_KEYWORD and word not in _STOP_WORDS and not word.isdigit()
-    ]
+    return _telling(dict.fromkeys(folded_words(document.prose)))
+
+
+def _telling(words: Iterable[str]) -> list[str]:
+    return [x for x in words if 1 < len(x) <= LONGEST_KEYWORD and x not in _STOP_WORDS and not x.isdigit()]
 
 
 def keyword_counts(path: FolderPath, documents: Iterable[Document]) -> Counter[str]:
     """How many of a folder's documents have each keyword. Its name counts as one."""
-    return Counter(word for each in (name_document(path), *documents) for word in keywords(each))
+    distinct = (dict.fromkeys(folded_words(each.prose)) for each in (name_document(path), *documents))
+    counts = Counter(chain.from_iterable(distinct))
+    return Counter({word: counts[word] for word in _telling(counts)})
 
 
 def summary(path: FolderPath, documents: Iterable[Document]) -> tuple[str, ...]:

@@ -12,7 +12,8 @@ from p2pagent.folders.estimator import ProbisClassifier
 from p2pagent.folders.probis import Example, Method, Probis
 from p2pagent.folders.prototypes import ATYPICAL, NEGATIVE
 from p2pagent.folders.similarity import Measure, address_similarity, paper_similarity
-from p2pagent.folders.vectors import Space, dots
+from p2pagent.folders.sparse import dots
+from p2pagent.folders.vectors import Space
 from tests.personal.lab import TOPICS, title, url
 
 PAPERS = Method(Measure(letters=False), radius=0.8, conflict=1, readout="nearest")

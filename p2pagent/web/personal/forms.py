@@ -1,6 +1,5 @@
 """What the owner's buttons do. Each leads back to a page, which says what happened."""
 
-import asyncio
 import shutil
 import tempfile
 from collections.abc import Awaitable, Callable
@@ -21,6 +20,7 @@ from p2pagent.peers.directory import Peer
 from p2pagent.personal.sharing import Target
 from p2pagent.personal.wording import counted
 from p2pagent.web.personal.site import BASE, Notice, Site
+from p2pagent.web.personal.thinking import think
 
 Number = Annotated[int, msgspec.Meta(ge=-1, le=1 << 62)]
 
@@ -124,27 +124,23 @@ class Forms:
     async def _import(self, form: _Form) -> Notice:
         if not isinstance(upload := form.file, web.FileField):
             raise UserError("Choose a file to import.")
-        tree = await asyncio.to_thread(_read_upload, upload)
+        tree = await think(_read_upload, upload)
         return await self._undoable(lambda _: str(self._agent.editor.import_tree(tree, upload.filename)))(form)
 
     async def _organise(self, form: _Form) -> Notice:
         organising = self._agent.organising
-        proposals = await asyncio.to_thread(
-            await self._run(organising.prepare, None if form.folder < 0 else form.folder)
-        )
+        proposals = await think(await self._run(organising.prepare, None if form.folder < 0 else form.folder))
         await self._run(organising.save, proposals)
         return Notice(f"{counted(len(proposals), 'proposal')}.")
 
     async def _watch(self, form: _Form) -> Notice:
         sources, path = self._agent.sources, Path(form.source.strip()) if form.source.strip() else None
-        found = await asyncio.to_thread(await self._run(sources.find, path))
+        found = await think(await self._run(sources.find, path))
         return Notice(" ".join(await self._run(sources.follow, found)) or "That is already being followed.")
 
     async def _trust(self, form: _Form) -> Notice:
         sources = self._agent.sources
-        looks = [
-            x for x in await asyncio.to_thread(await self._run(sources.look, True)) if x.source.name == form.source
-        ]
+        looks = [x for x in await think(await self._run(sources.look, True)) if x.source.name == form.source]
         return await self._undoable(lambda _: " ".join(sources.take(look, True, True) for look in looks))(form)
 
     async def _sync(self, _: _Form) -> Notice:
