@@ -1,6 +1,7 @@
 """A personal agent in Python: no event loop or server needed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,8 +11,8 @@ from p2pagent.errors import UserError
 from p2pagent.folders.access import Grant, Right
 from p2pagent.folders.document import Document, FolderPath, parse_path
 from p2pagent.formats.bookmarks import WRITERS, read_file
+from p2pagent.formats.bookmarks.tree import split_keywords
 from p2pagent.formats.files import FilePath
-from p2pagent.network.wire import PeerError
 from p2pagent.peers.directory import Peer
 from p2pagent.personal import reports
 from p2pagent.personal.agent import PersonalAgent
@@ -20,6 +21,7 @@ from p2pagent.personal.feeds import feed
 from p2pagent.personal.importing import Imported
 from p2pagent.personal.sharing import Target
 from p2pagent.progress import Progress
+from p2pagent.storage.database import StorageError
 
 if TYPE_CHECKING:
     from p2pagent.personal.reading import Fetched
@@ -33,6 +35,14 @@ class Bookmarks(Session):
     @cached_property
     def agent(self) -> PersonalAgent:
         return PersonalAgent(self.membership, self.home.settings.personal)
+
+    def close(self) -> None:
+        try:
+            if agent := vars(self).pop("agent", None):
+                with suppress(StorageError):  # the work itself is done, and the next command tries again
+                    agent.meanings.prune()
+        finally:
+            super().close()
 
     def import_file(self, path: FilePath) -> Imported:
         tree = read_file(path)
@@ -116,7 +126,8 @@ class Bookmarks(Session):
         """With no folder, the link goes where the classifier puts it, or else at the top."""
         if folder is None:
             folder = next((guess.folder for guess in self.classify(url, title, description)), ())
-        return self.agent.editor.add(_path(folder), Document(url.strip(), title, description, tuple(keywords)))
+        words = split_keywords(keywords) if isinstance(keywords, str) else tuple(keywords)
+        return self.agent.editor.add(_path(folder), Document(url.strip(), title, description, words))
 
     def move(self, url: str, to: FolderName, folder: FolderName | None = None) -> str:
         first, *others = self._links(url, folder)
@@ -201,11 +212,7 @@ class Bookmarks(Session):
     def browse(self, member: str) -> list[reports.SharedFolder]:
         """Fetch and give all that a member shares with you."""
         peer = self._peer(member)
-        try:
-            if peer.card.address:  # otherwise what came by post is all there is
-                self.converse(self.agent.asking.fetch(peer, set(), everything=True))
-        except PeerError as error:
-            raise UserError(f"Cannot browse {peer.card.name}: {error}.") from None
+        self.converse(self.agent.asking.browse(peer))
         return reports.received_from(self.agent, peer.id)
 
     def give(self, member: str, folder: FolderName, url: str, title: str = "", description: str = "") -> str:

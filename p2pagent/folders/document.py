@@ -38,6 +38,11 @@ class Document(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         """What people wrote about it."""
         return " ".join((self.title, self.description, *self.keywords))
 
+    @property
+    def sentence(self) -> str:
+        """What a text model reads. The address is mostly noise to it, so it stands in only where there are no words."""
+        return ". ".join(filter(None, (self.title, self.description, ", ".join(self.keywords)))) or self.key
+
 
 def name_document(path: FolderPath) -> Document:
     """A folder's name as one more example of what belongs in it. The last part counts twice."""

@@ -76,7 +76,7 @@ class Space:
 
     def _meanings(self, documents: Sequence[Document]) -> Floats | None:
         embed = self._measure.embed
-        return embed([_sentence(document) for document in documents]) if embed and documents else None
+        return embed([document.sentence for document in documents]) if embed and documents else None
 
     def _with_meaning(self, wording: Features, meanings: Floats | None) -> Features:
         """Meaning takes the first few hundred columns, where it meets a hashed feature as rarely as any other."""
@@ -111,12 +111,6 @@ class Space:
         rarest = np.float32(1 + np.log1p(self._documents))
         rarities: Floats = rarest - np.append(self._commonness, np.float32(0))[places_among(columns, self._columns)]
         return rarities
-
-
-def _sentence(document: Document) -> str:
-    """What a text model reads. The address is mostly noise to it, so it stands in only where there are no words."""
-    parts = (document.title, document.description, ", ".join(document.keywords))
-    return ". ".join(filter(None, parts)) or document.key
 
 
 def _addresses(documents: Sequence[Document]) -> Features:

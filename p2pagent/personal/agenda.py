@@ -1,6 +1,6 @@
 """When each member is next contacted, and which folders ask it then."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Set
 from typing import NamedTuple
 
 from p2pagent.peers.directory import Peer
@@ -8,7 +8,7 @@ from p2pagent.peers.node import Node
 from p2pagent.personal import messages as m
 from p2pagent.personal.collection import Collection
 from p2pagent.personal.routing import Routing
-from p2pagent.personal.views import View, Views
+from p2pagent.personal.views import Views
 from p2pagent.settings.personal import Personal
 from p2pagent.settings.section import DAY, MINUTE
 from p2pagent.storage.personal.exchange import Appointment, ExchangeStore
@@ -32,7 +32,6 @@ class Agenda:
         self._node, self._collection, self._views, self._settings = node, collection, views, settings
         self._store = ExchangeStore(node.database)
         self._contacted: dict[str, float] = {}
-        self._viewed: tuple[object, dict[str, View]] = None, {}
         self.routing = Routing(node, collection, settings)
         node.handle(m.Changed, self._take_notice)
 
@@ -63,7 +62,7 @@ class Agenda:
         due = {each for each in peers.keys() - busy if at_once or agenda.get(each, Appointment()).due <= now}
         if not due:
             return []
-        views = self._views_of(peers)
+        views = self._views.of_all()
         people = {member: view.topics for member, view in views.items() if peers[member].card.kind == "personal"}
         plans, passed_over, selective = [], [], self.routing.is_selective(len(people))
         with self._node.database.transaction():
@@ -88,12 +87,6 @@ class Agenda:
                     passed_over.append(member)
             self._store.appoint_all(passed_over, Appointment(now + self._settings.sync_seconds))
         return plans
-
-    def _views_of(self, peers: Mapping[str, Peer]) -> dict[str, View]:
-        rosters = [roster.digest for roster in self._node.directory.rosters.values()]
-        if (state := (self._collection.revision, rosters, list(peers))) != self._viewed[0]:
-            self._viewed = state, self._views.of_all()
-        return self._viewed[1]
 
     def set_next_date(self, plan: Plan, problem: str | None) -> None:
         member, now = plan.peer.id, self._node.world.clock()

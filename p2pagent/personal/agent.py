@@ -15,6 +15,7 @@ from p2pagent.personal.asking import Asking
 from p2pagent.personal.collection import Collection
 from p2pagent.personal.editor import Editor
 from p2pagent.personal.journal import Journal
+from p2pagent.personal.meanings import Meanings
 from p2pagent.personal.mirror import Mirror
 from p2pagent.personal.models import Models
 from p2pagent.personal.organising import Organising
@@ -30,6 +31,7 @@ from p2pagent.storage.personal.exchange import ExchangeStore
 TICK_SECONDS = 0.5
 WATCH_SECONDS = 1
 POST_SECONDS = 5  # so that a run of edits makes one parcel
+PRUNE_SECONDS = 60
 
 
 class PersonalAgent:
@@ -48,6 +50,7 @@ class PersonalAgent:
         self.views = Views(self.collection, node.directory)
         self.models = Models(self.collection, settings)
         self.mirror = Mirror(node.database)
+        self.meanings = Meanings(self.collection, self.views, self.mirror, settings.text_model)
         self.agenda = Agenda(node, self.collection, self.views, settings)
         self.asking = Asking(node, self.views, self.mirror, self.agenda, settings)
         self.posting = Posting(membership, self.views, self.mirror, settings)
@@ -66,13 +69,7 @@ class PersonalAgent:
 
     def announce(self) -> None:
         """After a change to the collection or the group: tell those it concerns, and forget those who left."""
-        directory = self.node.directory
-        peers = directory.peers()
-        state = (
-            self.collection.current().revision,
-            [roster.digest for roster in directory.rosters.values()],
-            list(peers),
-        )
+        state, peers = self.views.state(), self.node.directory.peers()
         if state != self._announced and self.collection.revision:
             with self.node.database.transaction():
                 self.store.keep_members(peers)
@@ -142,3 +139,4 @@ class PersonalAgent:
         tasks.every("sources", WATCH_SECONDS, follow_sources)
         tasks.every("agenda", TICK_SECONDS, follow_agenda)
         tasks.every("suggestions", TICK_SECONDS, rank)
+        tasks.every("embeddings", PRUNE_SECONDS, partial(run, self.meanings.prune))

@@ -97,6 +97,14 @@ class Asking:
                 affinity = max((entry.degree * entry.fit for entry in entries), default=0)
                 follow_up(self._store, folder, affinity, filter(self._node.directory.peer, answer.referrals))
 
+    async def browse(self, peer: Peer) -> None:
+        """Fetch all that a member shares."""
+        try:
+            if peer.card.address:  # otherwise what came by post is all there is
+                await self.fetch(peer, set(), everything=True)
+        except PeerError as error:
+            raise UserError(f"Cannot browse {peer.card.name}: {error}.") from None
+
     async def fetch(self, peer: Peer, paths: Set[FolderPath], everything: bool) -> None:
         """Bring the copy of a member's folders up to date: those held, and `paths` or everything."""
         run = self._node.world.run

@@ -82,17 +82,30 @@ class Views:
         self._collection = collection
         self._directory = directory
         self._made: dict[str, View] = {}
+        self._all: tuple[object, dict[str, View]] = None, {}
 
-    def standing(self, member: str) -> Standing:
+    def state(self) -> object:
+        """Changes whenever any view may have."""
+        rosters = [roster.digest for roster in self._directory.rosters.values()]
+        return self._collection.current().revision, rosters, list(self._directory.peers())
+
+    def _standing(self, member: str) -> Standing:
         if self._directory.peer(member) is None:
             return {}
         return standing(member, _positions(member, self._directory.rosters.values()))
 
     def of(self, member: str) -> View:
-        return self._seen_from(self.standing(member), self._collection.current())
+        return self._seen_from(self._standing(member), self._collection.current())
 
     def of_all(self) -> dict[str, View]:
-        """For each peer. Those with the same roles and no rule of their own are worked out once."""
+        """For each peer."""
+        if (state := self.state()) != self._all[0]:
+            self._all = state, self._of_each_peer()
+            self._made = {view.name: view for view in self._all[1].values()}  # no one has the others any more
+        return self._all[1]
+
+    def _of_each_peer(self) -> dict[str, View]:
+        """Those with the same roles and no rule of their own are worked out once."""
         collection, rosters = self._collection.current(), self._directory.rosters.values()
         singled_out = {audience.name for audience in _ruled(collection) if audience.kind == "member"}
         alike: dict[object, View] = {}

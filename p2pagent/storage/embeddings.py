@@ -1,6 +1,5 @@
 """Texts as unit vectors of their meaning. Each text goes through the model once."""
 
-import hashlib
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -9,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from p2pagent.storage.database import Database, as_json
+from p2pagent.storage.embedding_keys import Kind, as_read, keep_only, key_of
 from p2pagent.storage.encoder import Encoder
 
-LONGEST_TEXT = 1000  # characters: more than the model reads
 MOST_STORED = 1_000_000  # vectors; the oldest go first, and are made again if needed
 MOST_REMEMBERED = 50_000  # in memory, for all the agents of a process
 _BATCH = 500  # stored at once, so that an interrupted run keeps its work
@@ -24,14 +23,13 @@ _lock = threading.Lock()
 def embed(database: Database, model: str, texts: Sequence[str], whole_catalog: bool = False) -> NDArray[np.float32]:
     """One row a text. The model is loaded only if some text is new. Any thread may call this.
 
-    With `whole_catalog`, the vectors of texts that have left the catalogue are deleted, which tell what those said.
+    With `whole_catalog`, the vectors of texts that have left the catalogue are deleted.
     """
-    kind = "catalog " * whole_catalog
-    texts = [text[:LONGEST_TEXT].encode(errors="replace").decode() for text in texts]
-    keys = [kind + hashlib.sha256(f"{model}\0{text}".encode()).hexdigest()[:32] for text in texts]
+    kind: Kind = "catalog" if whole_catalog else "bookmark"
     if whole_catalog:
-        sql = "DELETE FROM embeddings WHERE key GLOB 'catalog *' AND key NOT IN (SELECT value FROM json_each(?))"
-        database.execute(sql, as_json(keys))
+        keep_only(database, kind, model, texts)
+    texts = list(map(as_read, texts))
+    keys = [key_of(kind, model, text) for text in texts]
     if not texts:
         return np.empty((0, 0), np.float32)
     sql = "SELECT key, vector FROM embeddings WHERE key IN (SELECT value FROM json_each(?))"

@@ -1,11 +1,13 @@
 """A few made-up topics, and agents on a network in memory that are driven through the Python interface."""
 
+import asyncio
 import json
 
 import msgpack
 
 from p2pagent import Bookmarks
 from p2pagent.network import envelope
+from p2pagent.peers.tasks import Tasks
 from p2pagent.settings import Settings
 from p2pagent.simulation.loop import VirtualLoop
 from p2pagent.simulation.network import Network
@@ -90,3 +92,18 @@ class Lab:
 
     def __exit__(self, *_):
         self.loop.close()
+
+
+def serving(lab, seconds, people=None):
+    """Let the agents' background work run for a while."""
+
+    async def run():
+        tasks = [Tasks() for _ in people or lab.people]
+        for person, own in zip(people or lab.people, tasks, strict=True):
+            person.agent.keep_up(own)
+            person.membership.keep_in_touch(own)
+        await asyncio.sleep(seconds)
+        for own in tasks:
+            await own.close()
+
+    lab.loop.run_until_complete(run())

@@ -162,3 +162,8 @@ def test_what_was_learned_is_not_learned_again_after_a_restart(filled, monkeypat
     monkeypatch.setattr(Probis, "learn", lambda _, examples: examples and pytest.fail("learned again"))
     with Bookmarks(filled.home.path) as again:
         assert again.classify("https://new.example/", "honey comet") == before
+
+
+def test_keywords_in_one_string_are_not_taken_for_letters(bookmarks):
+    bookmarks.add("https://a.example", "Ice", keywords="cores, climate")
+    assert bookmarks.links()[0].keywords == ("cores", "climate")

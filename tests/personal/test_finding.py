@@ -1,27 +1,9 @@
-import asyncio
-
 import pytest
 
 from p2pagent import Library, UserError
 from p2pagent.network.messages import AskRelated, Related, RelatedDocument
-from p2pagent.peers.tasks import Tasks
 from p2pagent.personal import messages, mirror, models
-from tests.personal.lab import Person, title, url
-
-
-def serving(lab, seconds, people=None):
-    """Let the agents' background work run for a while."""
-
-    async def run():
-        tasks = [Tasks() for _ in people or lab.people]
-        for person, own in zip(people or lab.people, tasks, strict=True):
-            person.agent.keep_up(own)
-            person.membership.keep_in_touch(own)
-        await asyncio.sleep(seconds)
-        for own in tasks:
-            await own.close()
-
-    lab.loop.run_until_complete(run())
+from tests.personal.lab import Person, serving, title, url
 
 
 def test_nothing_is_suggested_until_it_is_shared(lab):

@@ -15,7 +15,6 @@ from p2pagent.folders.access import Audience, Grant
 from p2pagent.folders.document import Document, parse_path
 from p2pagent.formats.bookmarks import read_file
 from p2pagent.formats.bookmarks.tree import Tree
-from p2pagent.network.wire import PeerError
 from p2pagent.peers.directory import Peer
 from p2pagent.personal.sharing import Target
 from p2pagent.personal.wording import counted
@@ -124,7 +123,7 @@ class Forms:
     async def _import(self, form: _Form) -> Notice:
         if not isinstance(upload := form.file, web.FileField):
             raise UserError("Choose a file to import.")
-        tree = await think(_read_upload, upload)
+        tree = await think(lambda: _read_upload(upload))
         return await self._undoable(lambda _: str(self._agent.editor.import_tree(tree, upload.filename)))(form)
 
     async def _organise(self, form: _Form) -> Notice:
@@ -149,11 +148,7 @@ class Forms:
 
     async def _browse(self, form: _Form) -> Notice:
         peer = await self._peer(form)
-        try:
-            if peer.card.address:
-                await self._agent.asking.fetch(peer, set(), everything=True)
-        except PeerError as error:
-            raise UserError(f"Cannot browse {peer.card.name}: {error}.") from None
+        await self._agent.asking.browse(peer)
         return Notice(f"This is all that {peer.card.name} shares with you.")
 
     async def _give(self, form: _Form) -> Notice:

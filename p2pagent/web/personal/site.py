@@ -8,7 +8,7 @@ from p2pagent.folders.document import path_text
 from p2pagent.personal.agent import PersonalAgent
 from p2pagent.personal.messages import digest
 from p2pagent.personal.wording import counted
-from p2pagent.storage.personal.collection import as_json
+from p2pagent.storage.database import as_json
 from p2pagent.web.owner import feed_key
 from p2pagent.web.pages import templates_of
 from p2pagent.web.server import Server
