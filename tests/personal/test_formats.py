@@ -183,3 +183,18 @@ def test_an_edit_in_another_program_wins_over_the_exact_copy(read):
     written = WRITERS["ris"](Tree(entries=[Entry((), Document(URL, "Two\nlines", "As\nwritten"))]))
     document = read(written.replace("TI  - Two lines", "TI  - Better")).entries[0].document
     assert (document.title, document.description) == ("Better", "As\nwritten")
+
+
+@pytest.mark.parametrize("limit", ["MOST_LINKS", "MOST_FOLDERS"])
+@pytest.mark.parametrize("line", ['{{"url": "https://a.example/{0}", "folder": "{0}"}}', "https://a.example/{0},{0}"])
+def test_the_limits_hold_where_folders_are_only_named(read, monkeypatch, limit, line):
+    monkeypatch.setattr(f"p2pagent.formats.bookmarks.tree.{limit}", 3)
+    head, lines = "url,folder\n" * line.startswith("http"), [line.format(n) + "\n" for n in range(4)]
+    assert len(read(head + "".join(lines[:3])).entries) == 3
+    with pytest.raises(UserError, match="more than 3"):
+        read(head + "".join(lines))
+
+
+def test_a_table_with_authors_keeps_its_descriptions(read):
+    (entry,) = read(f"url,title,author,description\n{URL},Ice,Ng,On cores\n").entries
+    assert (entry.document.authors, entry.document.description) == (("Ng",), "On cores")

@@ -1,6 +1,7 @@
 """JSON lines: one bookmark a line. A line with a folder and nothing else is an empty folder."""
 
 import re
+from collections import defaultdict
 from typing import Annotated
 
 import msgspec
@@ -47,11 +48,11 @@ def read(text: str) -> Tree:
 
 
 def read_by_owner(text: str) -> dict[str, Tree]:
-    trees: dict[str, Tree] = {}
+    trees: dict[str, Tree] = defaultdict(lambda: Tree(open_ended=True))
     for number, source in enumerate(text.split("\n"), 1):
         if source.strip():
             line = _parsed(source, number)
-            tree = trees.setdefault(line.owner or "", Tree(open_ended=True))
+            tree = trees[line.owner or ""]
             path = folder_path(parse_path(line.folder) if isinstance(line.folder, str) else line.folder or ())
             keywords = split_keywords(line.keywords) if isinstance(line.keywords, str) else line.keywords or ()
             if url := (line.url or line.doi or "").strip():
@@ -62,7 +63,7 @@ def read_by_owner(text: str) -> dict[str, Tree]:
                 tree.folders.append(path)
             else:
                 raise UserError(f'line {number} has no "url"')
-    return trees
+    return dict(trees)
 
 
 def write(tree: Tree) -> str:

@@ -67,7 +67,7 @@ def _reference(row: Row) -> Reference:
         _first(row, "doi"),
         _first(row, "url"),
         _first(row, "title"),
-        _first(row, "abstract note", "abstract"),
+        _first(row, "abstract note", "abstract", "description"),
         split_keywords(_first(row, "manual tags", "tags", "keywords"), ";"),
         split_keywords(_first(row, "author"), ";"),
         _first(row, "publication year", "year", "date"),

@@ -38,8 +38,7 @@ class Tree:
     _namesakes: Counter[FolderPath] = field(default_factory=Counter, compare=False, repr=False)
 
     def add_folder(self, parent: FolderPath, name: str, mark: str = "") -> FolderPath:
-        if len(self.folders) >= MOST_FOLDERS:
-            raise UserError(f"it has more than {MOST_FOLDERS:,} folders")
+        _check_count(len(self.folders) + 1, MOST_FOLDERS, "folders")
         self._namesakes[wanted := folder_path((*parent, name))] += 1
         path = unused_path(wanted, self.marks, self._namesakes[wanted] - 1)
         self.folders.append(path)
@@ -48,10 +47,15 @@ class Tree:
 
     def add(self, folder: FolderPath, document: Document, added: object = 0, mark: str = "") -> None:
         """Firefox's saved searches, which look like links, are left out."""
-        if len(self.entries) >= MOST_LINKS:
-            raise UserError(f"it has more than {MOST_LINKS:,} links")
+        _check_count(len(self.entries) + 1, MOST_LINKS, "links")
         if document.url and not document.url.startswith("place:"):
             self.entries.append(Entry(folder, document, seconds(added), mark))
+
+    def within_limits(self) -> Self:
+        """For the folders that only paths and tags name, and the links that were not added one by one."""
+        _check_count(len(self.entries), MOST_LINKS, "links")
+        _check_count(len(self.every_folder()), MOST_FOLDERS, "folders")
+        return self
 
     def every_folder(self) -> list[FolderPath]:
         """Each after its parent, and without the top."""
@@ -83,6 +87,11 @@ class Tree:
                 best = max(tags, key=lambda tag: uses[tag] if uses[tag] <= max(5, len(self.entries) / 2) else 0)
                 self.entries[at] = entry._replace(folder=folder_path((*entry.folder, best)))
         return self
+
+
+def _check_count(count: int, most: int, things: str) -> None:
+    if count > most:
+        raise UserError(f"it has more than {most:,} {things}")
 
 
 def check_parts(content: bytes) -> None:
