@@ -80,9 +80,8 @@ def whom_to_ask(
     untried = [member for member in due if member not in case.asked and member not in asked]
     room = SMALL_GROUP if not chosen else UNTRIED_A_ROUND if len(chosen) < size else 0
     asked.update(untried[:room])
-    if (
-        rest := untried[room:] or [member for member in due if member not in asked]
-    ) and random.random() < explore * max(1, len(chosen)):
+    rest = untried[room:] or [member for member in due if member not in asked]
+    if rest and random.random() < explore * max(1, len(chosen)):
         asked.add(random.choice(rest))
     return asked
 

@@ -19,6 +19,7 @@ NOWHERE = -3  # not placed yet, or forgotten
 _BATCH = 1024  # examples compared with each other at once
 _FEW = 30  # vectors, which are compared with every example faster than the zones are added up
 _MARGIN = 1e-4  # a differentiated prototype stops this short of the example it must exclude
+_EMPTY = 1e-4  # the squared length below which a zone's sum is only rounding
 
 
 class Prototypes:
@@ -60,7 +61,7 @@ class Prototypes:
 
     def inside(self, activations: Floats) -> NDArray[np.bool_]:
         """Whether each activation lies within its prototype's region of influence."""
-        return (np.minimum(1 - activations, 1) <= self.radii) & (self._squares > _MARGIN)
+        return (np.minimum(1 - activations, 1) <= self.radii) & (self._squares > _EMPTY)
 
     def place(self, rows: Sequence[int], folders: Sequence[int], positive: Sequence[bool]) -> None:
         """Learn examples one after the other. Batches only share the cost of comparing."""

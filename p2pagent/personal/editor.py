@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import msgspec
-
 from p2pagent.errors import UserError
 from p2pagent.folders.access import Audience, Grant, replacing
 from p2pagent.folders.document import Document, FolderPath, path_text
@@ -54,7 +52,7 @@ class Editor:
     def retitle(self, link_ids: Sequence[int], title: str) -> str:
         with self._journal.editing() as edit:
             for link in (kept_link(edit.collection, each) for each in link_ids):
-                edit.change(link, document=msgspec.structs.replace(link.document, title=title.strip()))
+                edit.change(link, document=link.document.changed(title=title.strip()))
                 edit.label = f"Renamed {named(link.document)} to {title}"
         return edit.label
 

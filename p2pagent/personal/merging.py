@@ -6,16 +6,15 @@ moves and rules.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Set
-from typing import Any
 from zlib import crc32
 
 import msgspec
 
-from p2pagent.folders.document import Document, FolderPath, unused_path
+from p2pagent.folders.document import Document
 from p2pagent.formats.bookmarks.tree import Entry, Tree
 from p2pagent.personal.journal import Edit
-from p2pagent.personal.matching import match_folders
-from p2pagent.storage.personal.rows import ROOT, Folder, Link, Origin, Rule
+from p2pagent.personal.merging_folders import FolderMerge
+from p2pagent.storage.personal.rows import Link, Origin, Rule
 from p2pagent.storage.personal.sources import ReadFolder, Reading, ReadLink
 
 _FIELDS = Document.__struct_fields__
@@ -25,17 +24,14 @@ class Merge:
     def __init__(self, edit: Edit, before: Reading, top: int, *, following: bool, claimed: Set[int] = frozenset()):
         """Only a file that is being followed deletes, and never the links that are `claimed` by another."""
         self._edit, self._collection, self._before = edit, edit.collection, before
-        self._top, self._following, self._claimed = top, following, claimed
-        self._folders = self._collection.folders | {r.id: r for r in edit.rows.values() if isinstance(r, Folder)}
-        self._named = {(f.parent, f.name): f.id for f in self._folders.values() if f.kept}
+        self._following, self._claimed = following, claimed
         self._held: dict[tuple[int, str], int] = {}  # where this merge has put links
         self._taken: set[int] = set()  # links that already stand for an entry
-        self._present: set[int] = set()  # folders that the file has
-        self._crowded_out: dict[int, str] = {}  # folders that could not have their name
         self.counts = Counter[str]()
+        self._folders = FolderMerge(edit, before, top, following, self.counts)
 
     def apply(self, tree: Tree) -> Reading:
-        ids = self._merge_folders(tree)
+        ids = self._folders.apply(tree)
         entries: dict[tuple[int, str], Entry] = {}
         for entry in tree.entries:
             entries.setdefault((ids[entry.folder], entry.document.key), entry)
@@ -47,70 +43,12 @@ class Merge:
             old, content = paired.get(place), _content(entry.document)
             link = self._update(old, place[0], entry.document, content) if old else self._add(place[0], entry)
             links.append(ReadLink(*place, entry.mark, content, link))
-        former = [each for each in (*self._before.folders, *self._before.former) if each.id not in self._present]
+        former = [x for x in (*self._before.folders, *self._before.former) if x.id not in self._folders.present]
         if self._following:
-            self._delete(gone, [each.id for each in self._before.folders if each.id not in self._present])
-        for folder, name in self._crowded_out.items():  # what had its name may have gone since
-            if (self._folders[folder].parent, name) not in self._named and self._folders[folder].kept:
-                self._put_folder(self._folders[folder], name=name)
+            self._delete(gone)
+            self._folders.delete_vanished()
+        self._folders.take_freed_names()
         return Reading([ReadFolder(p, tree.marks.get(p, ""), ids[p]) for p in ids if p], links, former)
-
-    def _merge_folders(self, tree: Tree) -> dict[FolderPath, int]:
-        matched = match_folders(self._before, tree)
-        ids: dict[FolderPath, int] = {(): self._top}
-        old_ids = {(): self._top} | {each.path: each.id for each in (*self._before.former, *self._before.folders)}
-        returned = {each.id for each in self._before.former}
-        self._present = {self._top, *(each.id for each in matched.values())}
-        for path in tree.every_folder():
-            parent, name, old = ids[path[:-1]], path[-1], matched.get(path)
-            if old is None:
-                there = self._named.get((parent, name))
-                ids[path] = there if there and there not in self._present else self._create_folder(parent, name)
-                self._present.add(ids[path])
-                continue
-            folder = self._folders[old.id]
-            ids[path] = folder.id
-            changes: dict[str, Any] = {"name": name} if name != old.path[-1] else {}
-            if parent != old_ids.get(old.path[:-1]) and folder.id not in self._ancestry(parent):
-                changes["parent"] = parent
-            if folder.id in returned:
-                changes["name"] = name
-            if changes or (folder.state == "void" and not self._following):
-                self.counts["renamed" if folder.kept else "folders"] += 1
-                self._put_folder(folder, **changes)
-        return ids
-
-    def _ancestry(self, folder: int) -> list[int]:
-        return [] if folder == ROOT else [folder, *self._ancestry(self._folders[folder].parent)]
-
-    def _free_name(self, parent: int, name: str) -> str:
-        if (parent, name) not in self._named:
-            return name
-        return unused_path((name,), {(each,) for above, each in self._named if above == parent})[0]
-
-    def _create_folder(self, parent: int, name: str) -> int:
-        self._revive(parent)
-        folder = self._edit.create(Folder, parent, self._free_name(parent, name))
-        self._folders[folder.id], self._named[parent, folder.name] = folder, folder.id
-        self.counts["folders"] += 1
-        self._crowded_out |= {folder.id: name} if folder.name != name else {}
-        return folder.id
-
-    def _put_folder(self, folder: Folder, **changes: Any) -> None:
-        parent = changes.get("parent", folder.parent)
-        self._revive(parent)
-        if folder.kept:
-            del self._named[folder.parent, folder.name]
-        wanted = changes.get("name", folder.name)
-        if (name := self._free_name(parent, wanted)) != wanted:
-            self._crowded_out[folder.id] = wanted
-        self._folders[folder.id] = self._edit.change(folder, state="kept", parent=parent, name=name)
-        self._named[parent, name] = folder.id
-
-    def _revive(self, folder: int) -> None:
-        """A deleted folder that is needed again comes back with its rules."""
-        if folder != ROOT and not self._folders[folder].kept:
-            self._put_folder(self._folders[folder])
 
     def _pair_links(self, entries: dict[tuple[int, str], Entry]) -> tuple[dict[tuple[int, str], ReadLink], list[int]]:
         """What each entry was before, and the links that no entry is any more."""
@@ -155,15 +93,15 @@ class Merge:
             self._edit.change(link, state="moved")
             self._carry_denials(link, there)
             return there
-        self._revive(folder)
+        self._folders.revive(folder)
         self._edit.change(link, folder=folder)
         self._held[folder, link.document.key] = link.id
-        if link.folder in self._present:
+        if link.folder in self._folders.present:
             self._edit.create(Link, link.folder, link.document, link.added, Origin(), state="moved")
         elif folder not in self._collection.paths:
             # Its folder vanished and a new one appeared: perhaps a renaming that could not be recognised.
-            for above in self._collection.ancestry(link.folder):
-                for grant in self._collection.folder_grants.get(above, ()) if above not in self._present else ():
+            for above in (x for x in self._collection.ancestry(link.folder) if x not in self._folders.present):
+                for grant in self._collection.folder_grants.get(above, ()):
                     if not grant.allow and (rule := (folder, None, grant)) not in self._edit.new_rules():
                         self._edit.create(Rule, *rule)
         return link.id
@@ -183,7 +121,7 @@ class Merge:
         if not just_saved and collection.has_seen(key, folder):
             self.counts["removed"] += 1
             return 0
-        self._revive(folder)
+        self._folders.revive(folder)
         copies = collection.copies(key)
         unused = [link for link in copies if link.id not in self._taken and link.id not in self._claimed]
         if just_saved and (link := next((x for x in unused if x.kept and x.origin.offered_by), None)):
@@ -200,20 +138,12 @@ class Merge:
         self._held[folder, key] = link.id
         return link.id
 
-    def _delete(self, links: list[int], folders: list[int]) -> None:
+    def _delete(self, links: list[int]) -> None:
         collection, edit = self._collection, self._edit
         for link in (edit.latest(collection.links[each]) for each in links if each):
             if link.kept and link.id not in self._taken and link.id not in self._claimed:
                 edit.change(link, state="deleted")
                 self.counts["deleted"] += 1
-        for folder in (self._folders[each] for each in reversed(folders)):
-            # One that holds something which the file never had, such as an accepted suggestion, stays.
-            held = (edit.latest(link) for link in collection.links_in(folder.id))
-            in_use = any(link.kept and link.folder == folder.id for link in held)
-            if folder.kept and not in_use and all(parent != folder.id for parent, _ in self._named):
-                self._folders[folder.id] = edit.change(folder, state="deleted")
-                del self._named[folder.parent, folder.name]
-                self.counts["deleted_folders"] += 1
 
 
 def _content(document: Document) -> bytes:

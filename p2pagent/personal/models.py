@@ -96,7 +96,7 @@ class Models:
     def keep_only(self, views: Iterable[View]) -> None:
         names = {OWN, *(view.name for view in views)}
         for name in set(self._models) - names - set(self._put_off):
-            del self._models[name], self._revisions[name]
+            del self._models[name], self._revisions[name], self._unsaved[name]
         self._collection.store.keep_models([self._stored_name(name) for name in sorted(names)])
 
     def _catch_up(self, name: str, revision: int, folders: _Folders) -> "Probis":

@@ -71,12 +71,11 @@ def _save(agent: PersonalAgent, found: dict[str, Document]) -> None:
             agent.sources.store.note(_FETCHED, key)
             for link in edit.collection.holders(key):
                 old = link.document
+                most_keywords = max(m.MOST_KEYWORDS, len(old.keywords))
                 new = old.changed(
                     title=old.title if old.title not in ("", old.url) else page.title or old.title,
                     description=old.description or page.description,
-                    keywords=tuple(dict.fromkeys(old.keywords + page.keywords))[
-                        : max(m.MOST_KEYWORDS, len(old.keywords))
-                    ],
+                    keywords=tuple(dict.fromkeys(old.keywords + page.keywords))[:most_keywords],
                     links=page.links or old.links,
                 )
                 if new != old:

@@ -45,7 +45,7 @@ class Guess(Struct):
     score: float
 
 
-class Source(Struct):
+class Supplier(Struct):
     member: str
     folder: FolderPath | None  # None for a library
 
@@ -56,7 +56,7 @@ class Suggestion(Struct):
     title: str
     description: str
     score: float
-    sources: list[Source]
+    sources: list[Supplier]
     reason: str
 
 
@@ -175,7 +175,7 @@ def suggestions(agent: PersonalAgent, folders: Iterable[int]) -> list[Suggestion
     for folder in filter(waiting.get, folders):
         path, words = agent.collection.paths[folder], folder_words(agent.collection, folder)
         for each in waiting[folder]:
-            sources = [Source(names[holder.member], holder.path) for holder in each.holders]
+            sources = [Supplier(names[holder.member], holder.path) for holder in each.holders]
             about = each.document.url, each.document.title, each.document.description
             found.append(Suggestion(path, *about, round(each.score, 4), sources, reason(each, words)))
     return found

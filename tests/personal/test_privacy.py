@@ -19,7 +19,7 @@ from tests.personal.lab import TOPICS, Lab, title
 # From the narrowest audience that Eve is in to the widest. The last two are not hers.
 AUDIENCES = [{"member": "eve"}, {"role": "student"}, {"role": "staff"}, {}, {"member": "other"}, {"role": "guest"}]
 EVES = 4
-HELD = "SELECT envelope FROM mail WHERE sender = ? AND recipient = ?"
+HELD = "SELECT envelope FROM mail WHERE sender = ? AND recipient = ? ORDER BY position"
 
 
 class Thing(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from p2pagent.storage.database import Database
+from p2pagent.storage.database import Database, as_json
 from p2pagent.storage.personal.rows import Folder, Link, Row, Rule
 
 KEPT_ACTIONS = 500
@@ -67,10 +67,6 @@ class CollectionStore:
     def keep_models(self, names: Sequence[str]) -> None:
         sql = "DELETE FROM bookmark_models WHERE name NOT IN (SELECT value FROM json_each(?))"
         self.database.execute(sql, as_json(names))
-
-
-def as_json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
 
 
 def _values(row: Row) -> list[object]:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from p2pagent.folders.document import FolderPath
-from p2pagent.storage.database import Database
-from p2pagent.storage.personal.collection import as_json
+from p2pagent.storage.database import Database, as_json
 
 _BY_MEMBER = ("pages", "correlations", "leads", "agenda", "followers")
 
