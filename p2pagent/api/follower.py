@@ -27,9 +27,10 @@ def follow(path: Path) -> None:
         is_behind, started = False, time.process_time()
         with suppress(UserError):  # the state tells of it
             is_behind = follower.step() and follower.is_behind
-        print(json.dumps(follower.state), flush=True)
+        rest = min(_SHORTEST_REST + _REST_PER_STEP * (time.process_time() - started), _LONGEST_REST)
+        print(json.dumps(follower.state._replace(rest=rest)), flush=True)
         if not is_behind:
-            time.sleep(min(_SHORTEST_REST + _REST_PER_STEP * (time.process_time() - started), _LONGEST_REST))
+            time.sleep(rest)
 
 
 if __name__ == "__main__":

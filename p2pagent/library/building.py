@@ -1,7 +1,7 @@
 """Making snapshots from what is stored. A large one is saved, and any process can then open it at once."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import fields
 
@@ -58,8 +58,8 @@ class Builder:
             version = self.version(peers)
             if latest and latest.version == version:
                 return latest
-            if (saved := self._cache.read(whole=self.is_for_serving)) and saved.key == version:
-                return self._opened(version, saved.arrays, peers)
+            if saved := self._saved(peers, lambda found: found == version):
+                return saved
             arrays = self._arrays(peers)
             snapshot = self._opened(version, arrays, peers)
         if self._db.size() >= WORTH_SAVING:
@@ -68,15 +68,16 @@ class Builder:
 
     def saved(self, peers: Mapping[str, Card]) -> Snapshot | None:
         """The saved one, however old, if it was made on the present terms."""
-        with self._db.transaction(write=False):
-            if (saved := self._cache.read(whole=self.is_for_serving)) and saved.key[0] == self.version(peers).terms:
-                return self._opened(Version._make(saved.key), saved.arrays, peers)
-        return None
+        return self._saved(peers, lambda found: found.terms == self.version(peers).terms)
 
     def recent(self, peers: Mapping[str, Card]) -> Snapshot | None:
         """The saved one, if it lacks nothing but visits."""
-        saved = self.saved(peers)
-        return saved if saved and saved.version.shows_the_same_as(self.version(peers)) else None
+        return self._saved(peers, lambda found: found.shows_the_same_as(self.version(peers)))
+
+    def _saved(self, peers: Mapping[str, Card], will_do: Callable[[Version], bool]) -> Snapshot | None:
+        with self._db.transaction(write=False):
+            saved = self._cache.read(lambda key: will_do(Version._make(key)), whole=self.is_for_serving)
+            return saved and self._opened(Version._make(saved.key), saved.arrays, peers)
 
     def _arrays(self, peers: Mapping[str, Card]) -> dict[str, Array]:
         settings = self._memory.settings

@@ -22,6 +22,7 @@ class LogState(NamedTuple):
     problem: str = ""
     unread_bytes: int = 0
     written: float = 0.0
+    rest: float = 0.0  # seconds for which new lines are left to gather
 
 
 class Follower:

@@ -3,7 +3,7 @@
 import mmap
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,11 +37,13 @@ class ArrayCache:
     def __init__(self, database: Database, name: str) -> None:
         self._folder, self._name = database.path and database.path.parent, name
 
-    def read(self, *, whole: bool = False) -> Cached | None:
+    def read(self, is_wanted: Callable[[tuple[str, ...]], bool], *, whole: bool = False) -> Cached | None:
         """The arrays are mapped, which takes no time. Read `whole`, they never again wait for the disk."""
         with suppress(OSError, ValueError, TypeError):
             with max(self._files("cache"), key=lambda path: path.stat().st_mtime_ns).open("rb") as file:
                 head = msgspec.json.decode(file.readline(_HEAD_BYTES), type=_Head)
+                if not is_wanted(head.key):
+                    return None
                 file.seek(0)
                 if whole:  # numpy asks for huge pages, which are freed at once when the next entry takes over
                     content = np.fromfile(file, np.uint8).data.toreadonly()

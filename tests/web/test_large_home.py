@@ -85,5 +85,7 @@ def test_a_log_is_followed_by_a_process_that_is_replaced_and_never_left_behind(l
     append(["no request\n"] * 200)
     eventually(lambda: request(f"{large.address}/ready")[0] == 503)
     (second,) = followers()
+    cores = psutil.Process().cpu_affinity()
+    assert len(second.cpu_affinity()) == max(len(cores) - 1, 1)
     large.stop(kill=True)
     eventually(lambda: not second.is_running() or second.status() == "zombie")

@@ -1,4 +1,5 @@
 import asyncio
+import weakref
 from contextlib import AsyncExitStack
 
 import aiohttp
@@ -11,8 +12,9 @@ from p2pagent.network.wire import MAX_MESSAGE_BYTES, Unreachable
 from p2pagent.simulation.demo.agents import form_group, start_agent
 from p2pagent.storage.ledger import LedgerStore
 from p2pagent.web import library
+from p2pagent.web.library import insight
 from p2pagent.web.owner import feed_key
-from tests.support.network import dump
+from tests.support.network import dump, read
 from tests.support.processes import BROWSER
 
 SITE = "https://r.example"
@@ -141,3 +143,26 @@ async def test_a_self_signed_certificate_is_trusted_only_by_its_pin(stack, tmp_p
     await b.flush()
     with pytest.raises(Unreachable, match="another certificate"):
         await a.node.ask(a.node.directory.peer(b.node.id), AskRelated(()), Related)
+
+
+@pytest.mark.slow
+async def test_answering_keeps_no_old_lists_in_memory(stack, tmp_path):
+    def attach(server):
+        services.append(library.attach(server))
+        insight.attach(server, services[0])
+
+    async def learn(*documents):
+        await server.world.run(read, services[0].agent, "r", documents, server.world.clock() - 1000)
+        await services[0].rebuild()
+
+    services = []
+    server = await start_agent(stack, tmp_path / "a", [attach], min_readers=1)
+    public = await stack.enter_async_context(aiohttp.ClientSession(server.home.settings.serving.reached_at))
+    await learn("/a", "/b", "/c")
+    old = [weakref.ref(each) for each in (services[0].snapshot, services[0].snapshot.shelf.listed)]
+    for path in ("/v1/related?document=/a", "/v1/top", "/v1/clusters"):
+        assert all((await (await public.get(path)).json()).values()), path
+    await learn("/d", "/e")
+    async with asyncio.timeout(30):
+        while any(each() is not None for each in old):
+            await asyncio.sleep(0.05)

@@ -63,7 +63,8 @@ class Beacons:
         return web.Response(status=204)
 
     async def learn_waiting(self) -> None:
-        until = self._service.world.clock() - _LOG_FIRST_SECONDS * bool(self._service.logs)
+        delay = max((_LOG_FIRST_SECONDS + log.rest for log in self._service.logs), default=0)
+        until = self._service.world.clock() - delay
         if self._waiting and self._waiting[0].time <= until:
             await self._service.world.run(self._learn, until)
             while len(self._sizes) > len(self._waiting):
