@@ -1,8 +1,12 @@
 import os
 import shutil
+from functools import partial
+from random import Random
 
 import pytest
 
+from p2pagent.api import session
+from p2pagent.peers.world import World
 from tests.support.network import Network
 from tests.support.processes import BROWSER, Agent
 
@@ -12,6 +16,12 @@ def no_settings_from_outside(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("P2PAGENT_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("P2PAGENT_HOME", str(tmp_path / "default-home"))
+
+
+@pytest.fixture
+def seeded_secrets(monkeypatch):
+    """A home's secrets decide which readers happen to share a mark, a fingerprint or a place under a cap."""
+    monkeypatch.setattr(session, "World", partial(World, random=Random(0)))
 
 
 @pytest.fixture

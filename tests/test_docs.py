@@ -22,7 +22,9 @@ def settings_page():
     for section, settings in groupby(KNOWN.values(), key=lambda setting: setting.section):
         heading = getattr(defaults, section).__doc__.splitlines()[0]
         lines += ["", f"## {heading}", "", "| setting | default | meaning |", "|---|---|---|"]
-        lines += [f"| `{s.name}` | `{toml_value(defaults.value_of(s.name))}` | {s.description} |" for s in settings]
+        for setting in settings:
+            default = toml_value(defaults.value_of(setting.name)).replace("|", "\\|")  # a bar would end the cell
+            lines.append(f"| `{setting.name}` | `{default}` | {setting.description} |")
     return "\n".join(lines) + "\n"
 
 

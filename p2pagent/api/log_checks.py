@@ -78,14 +78,14 @@ def _check_readers(requests: pl.DataFrame, settings: Settings) -> Iterator[Findi
 def _check_documents(
     log: AccessLog, block: bytes, requests: pl.DataFrame, settings: Settings, shelf: Shelf
 ) -> Iterator[Finding]:
-    visits, _, dropped, _ = log.parse(block)
-    if dropped[Fate.OTHER_SITE] == len(requests):
+    parsed = log.parse(block)
+    if parsed.dropped[Fate.OTHER_SITE] == len(requests):
         hosts = ", ".join(requests["host"].value_counts(sort=True)["host"].drop_nulls().head(3))
         yield fault("documents", f"All requests are for other hosts: {hosts}.", "Correct site_url, or set other_hosts.")
         return
     served = requests.filter(pl.col("status") == 200, pl.col("method") == "GET").remove(by_name(requests["agent"]))
     targets = Counter(served["target"].drop_nulls())
-    logs, documents = settings.logs, visits["document"].drop_nulls()
+    logs, documents = settings.logs, parsed.visits["document"].drop_nulls()
     if not (logs.preset or logs.document_pattern):
         finding = "With no preset or pattern every page is a document, so forms and background requests fill the lists."
         yield warning("documents", finding, _advice(targets, settings))

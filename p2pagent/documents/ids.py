@@ -11,8 +11,9 @@ from p2pagent.settings.repository import Logs
 MAX_ID_LENGTH = 1000  # longer paths are attacks or mistakes
 TOKEN_PARAMETER = "p2pagent"  # carries a hand-off
 IF_CATALOGUED = "?"  # in place of a URL: this id counts only if the catalogue says which item it names
+ORIGIN = r"(?i)^https?://(?:[^/?#@]*@)?([^/?#]*)"  # its group is the host and port
 
-_ORIGIN = re.compile(r"https?://(?:[^/?#@]*@)?([^/?#]*)", re.IGNORECASE)
+_ORIGIN = re.compile(ORIGIN)
 _ASSET_ENDINGS = frozenset(
     "css js mjs map wasm json xml xsl rss atom webmanifest swf "  # noqa: SIM905 (easier to read as words)
     "png jpg jpeg gif svg ico webp avif bmp xbm woff woff2 ttf otf eot".split()

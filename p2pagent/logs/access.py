@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import polars as pl
 
-from p2pagent.documents.ids import TOKEN_PARAMETER
+from p2pagent.documents.ids import ORIGIN, TOKEN_PARAMETER
 from p2pagent.documents.visits import STABLE_PREFIX, Fate
 from p2pagent.formats.presets import document_ids
 from p2pagent.logs.conduct import deeds_in, with_clients
@@ -28,7 +28,8 @@ class AccessLog:
         self._places = Places(document_ids(settings))
         self._custom = CustomFormat(logs.log_format) if logs.log_format else None
         self._proxies = Proxies(settings.serving.trusted_proxies)
-        self._hosts = [host.lower().removeprefix("www.") for host in (site, *logs.other_hosts)] if site else []
+        hosts = (site, *logs.other_hosts) if site and "*" not in logs.other_hosts else ()
+        self._hosts = [host.lower().removeprefix("www.") for host in hosts]
         self._robot_rules = logs.robot_rules
         self._settings = settings
 
@@ -39,6 +40,9 @@ class AccessLog:
     def parse(self, block: bytes) -> Parsed:
         dropped = Counter[Fate]()
         requests, dropped[Fate.MALFORMED] = self.requests(block)
+        if self._hosts and not requests["target"].str.starts_with("/").all():
+            # Most servers answer a full URL of any host as their own, and it would become a document's link.
+            requests = requests.with_columns(host=pl.coalesce(pl.col("target").str.extract(ORIGIN), "host"))
         if self._hosts and requests["host"].null_count() < len(requests):
             host = pl.col("host").str.to_lowercase().str.replace_all(r"^www\.|:\d+$", "")
             requests, dropped[Fate.OTHER_SITE] = _without(requests, ~host.is_in([*self._hosts, "-", "_"]))

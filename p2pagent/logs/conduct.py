@@ -46,11 +46,14 @@ class Conduct:
     def __init__(self) -> None:
         self._earlier: pl.DataFrame | None = None  # the longest silent first
 
-    def robots(self, deeds: list[pl.DataFrame]) -> pl.Series:
-        """Which of these clients are robots, by these deeds and their earlier ones."""
+    def robots(self, deeds: list[pl.DataFrame], repeated: pl.Series | None = None) -> pl.Series:
+        """The robots, by these deeds and their earlier ones. `repeated` has the client of each visit counted twice."""
         earlier = deeds[0].clear() if self._earlier is None else self._earlier
         is_back = earlier["client"].is_in(pl.concat(deeds)["client"].implode())
         present = _summed(pl.concat([earlier.filter(is_back), *deeds]).lazy()).sort("client")
+        if repeated is not None:
+            counted = present.join(repeated.value_counts(), "client", "left", maintain_order="left")
+            present = counted.with_columns(pl.col("visits") - pl.col("count").fill_null(0)).drop("count")
         every = pl.concat([earlier.filter(~is_back), present], rechunk=True)
         day = pl.col("client") % (1 << 16)
         latest = deeds[-1].select(day.median().cast(pl.Int64)).item()

@@ -16,7 +16,7 @@ from p2pagent.settings.repository import Logs
 
 REQUIRED = ("id", "type", "ip", "time")
 _COLUMNS = (*REQUIRED, "useragent", "owningitem", "bundlename", "isbot", "statistics_type")
-_FILE, _ITEM = "0", "2"
+_FILE, _ITEM = 0, 2
 
 
 class DSpaceStatistics:
@@ -25,8 +25,9 @@ class DSpaceStatistics:
         self._robot_rules = logs.robot_rules
 
     def parse(self, block: bytes) -> Parsed:
-        is_file = pl.col("type") == _FILE
-        item = pl.when(is_file).then(pl.col("owningitem").str.extract("^([^,]+)")).when(pl.col("type") == _ITEM)
+        kind = pl.col("type").str.replace(",", ".").cast(pl.Float64, strict=False)  # a spreadsheet may save 2 as 2.0
+        is_file = kind == _FILE
+        item = pl.when(is_file).then(pl.col("owningitem").str.extract("^([^,]+)")).when(kind == _ITEM)
         events = cells_in(block.decode(errors="replace"), self._header, _COLUMNS).with_columns(
             address="ip",
             agent="useragent",

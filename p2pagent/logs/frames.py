@@ -11,6 +11,7 @@ from p2pagent.associations.arrays import Ints
 from p2pagent.documents.ids import token_in
 from p2pagent.documents.visits import Arrival, Batch, Fate
 from p2pagent.logs.conduct import Conduct
+from p2pagent.logs.overlap import in_an_earlier_file
 
 SCHEMA = pl.Schema(
     {
@@ -40,6 +41,7 @@ class Parsed(NamedTuple):
     readers: pl.DataFrame
     dropped: Counter[Fate]
     deeds: pl.DataFrame | None = None
+    file: int = 0  # which of those that are learned together
 
 
 class Reader(Protocol):
@@ -66,7 +68,14 @@ def batch_of(blocks: Sequence[Parsed], conduct: Conduct) -> tuple[Batch, Counter
     """The visits that no robot made, and all the lines that were dropped on the way to them."""
     dropped = sum((block.dropped for block in blocks), Counter[Fate]())
     rows = pl.concat([SCHEMA.to_frame(), *(block.visits for block in blocks)])
-    if (deeds := [block.deeds for block in blocks if block.deeds is not None]) and len(robots := conduct.robots(deeds)):
+    repeated = None
+    if len(rows) and len({block.file for block in blocks}) > 1:
+        file = np.repeat([block.file for block in blocks], [len(block.visits) for block in blocks])
+        if (repeats := in_an_earlier_file(rows, file)).any():
+            rows, repeated = rows.filter(~repeats), rows["client"].filter(repeats)
+            dropped[Fate.KNOWN] = len(repeated)
+    deeds = [block.deeds for block in blocks if block.deeds is not None]
+    if deeds and len(robots := conduct.robots(deeds, repeated)):
         before = rows["document"].count()
         rows = rows.remove(pl.col("client").is_in(robots.implode()))
         dropped[Fate.BEHAVIOUR] = before - rows["document"].count()

@@ -4,7 +4,7 @@ import threading
 
 import polars as pl
 
-from p2pagent.documents.ids import DocumentIds, Located, NoDocument
+from p2pagent.documents.ids import ORIGIN, DocumentIds, Located, NoDocument
 from p2pagent.documents.visits import ACTION_CODES
 
 _REMEMBERED_TARGETS = 1_500_000
@@ -29,7 +29,7 @@ class Places:
         pages = self._of(placed.select(pl.when(referred).then("referrer")).to_series())
         return placed.with_columns(
             document=pl.when(referred).then(pages["document"].replace("", None)).otherwise("document"),
-            url=pl.when(referred).then(pages["url"]).otherwise("url"),
+            url=pl.when(referred).then(pages["url"].str.replace(ORIGIN, "")).otherwise("url"),  # it may name any host
         )
 
     def _forget(self) -> None:

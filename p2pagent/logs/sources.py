@@ -11,7 +11,7 @@ from p2pagent.formats.tables import find_header
 from p2pagent.logs import dspace, table
 from p2pagent.logs.access import AccessLog
 from p2pagent.logs.blocks import blocks_of
-from p2pagent.logs.frames import Reader
+from p2pagent.logs.frames import Parsed, Reader
 from p2pagent.logs.requests import count_lines
 from p2pagent.logs.w3c import Directives
 from p2pagent.settings import Settings
@@ -19,9 +19,19 @@ from p2pagent.settings import Settings
 _SAMPLE_BYTES = 1 << 16
 
 
+class FileReader(NamedTuple):
+    """All access logs share one reader of their kind, which remembers what their addresses mean."""
+
+    of_kind: Reader
+    file: int
+
+    def parse(self, block: bytes) -> Parsed:
+        return self.of_kind.parse(block)._replace(file=self.file)
+
+
 class Source(NamedTuple):
     path: FilePath
-    reader: Reader
+    reader: FileReader
     skip: int  # bytes above the first row
     size: int
 
@@ -57,12 +67,12 @@ def recognise(paths: Sequence[FilePath], settings: Settings) -> list[Source]:
                 f"{path} is neither an access log in a known format (see the setting log_format) "
                 "nor a table with the columns reader, time and document."
             )
-        source = Source(path, reader, skip, Path(path).stat().st_size)
+        source = Source(path, FileReader(reader, len(found)), skip, Path(path).stat().st_size)
         found.append(((min(times, default=0), sample, source.size, str(path)), source))
     return [source for _, source in sorted(found, key=itemgetter(0))]
 
 
 def check_access_logs(paths: Sequence[FilePath], settings: Settings) -> None:
     for source in recognise(paths, settings):
-        if not isinstance(source.reader, AccessLog):
+        if not isinstance(source.reader.of_kind, AccessLog):
             raise UserError(f"{source.path} is a table, and only access logs can be followed; use `learn`.")

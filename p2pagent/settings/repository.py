@@ -20,7 +20,7 @@ class Logs(Section, frozen=True):
     ] = ""
     other_hosts: Annotated[
         tuple[str, ...],
-        Meta(description="Hosts besides that of site_url whose lines count, in a log that names hosts."),
+        Meta(description="Hosts besides that of site_url whose lines count, in a log that names hosts. *: all."),
     ] = ()
     robot_rules: Annotated[
         tuple[Literal["name", "behaviour"], ...],
@@ -44,7 +44,7 @@ class Logs(Section, frozen=True):
         Meta(description="How a visit table's dates like 01/02/2024 are read: auto, day-first or month-first."),
     ] = "auto"
     network_cap: Annotated[
-        int, Meta(ge=0, le=200, description="Visits to one document that one network may add in an hour. 0: no cap.")
+        int, Meta(ge=0, le=200, description="Readers of one document from one network that count in an hour. 0: all.")
     ] = 60
 
     def __post_init__(self) -> None:

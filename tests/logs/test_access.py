@@ -1,4 +1,5 @@
 import gzip
+from collections import Counter
 
 import pytest
 
@@ -10,7 +11,7 @@ from tests.support.processes import BROWSER
 
 
 @pytest.fixture
-def learn(tmp_path):
+def learn(tmp_path, seeded_secrets):
     """Learns content under a new file name; returns the library and the lines that went anywhere."""
 
     def learn(content, home="home", **settings):
@@ -94,6 +95,20 @@ def test_the_same_lines_twice_change_nothing_and_a_grown_file_adds_its_new_ones(
     assert dump(library.agent.database) == before
     assert learn(lines)[1] == {"already_learned": 6, "learned": 6}
     assert sums_of(library.agent) == pytest.approx(sums_of(learn(lines, home="at once")[0].agent))
+
+
+@pytest.mark.parametrize("batch_visits", [1, 1000])
+def test_files_that_overlap_may_be_learned_together(tmp_path, monkeypatch, learn, batch_visits):
+    monkeypatch.setattr(reading, "BATCH_VISITS", batch_visits)
+    lines = trails(range(4), "/a", "/b", "/c", "/d")
+    lines.append(lines[-1])
+    parts = {"old": lines[:8], "new": lines[4:], "empty": trails([1], "/a.css", second=30), "copy": lines[6:10]}
+    for name, part in parts.items():
+        (tmp_path / name).write_text("".join(part))
+    with Library(tmp_path / "together") as library:
+        fates = +Counter(library.learn(*(tmp_path / name for name in parts)))
+        assert fates == {"learned": 16, "already_learned": 8, "double_click": 1, "asset": 1}
+        assert sums_of(library.agent) == pytest.approx(sums_of(learn(lines)[0].agent))
 
 
 def test_a_half_written_last_line_waits_for_its_rest(learn):

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 
 import pytest
 
@@ -72,7 +73,7 @@ CUSTOM = {
 
 
 @pytest.fixture
-def learn(tmp_path):
+def learn(tmp_path, seeded_secrets):
     def learn(lines, home="home", **settings):
         (file := tmp_path / f"{home}.log").write_text("".join(lines), newline="")
         given = {"site_url": "https://r.example", "trusted_proxies": ["::1", "10.0.0.0/24"]} | settings
@@ -102,6 +103,14 @@ def test_other_sites_in_a_shared_log_are_left_out(learn):
     assert learn(lines, other_hosts=["api.example"])[1] == {"learned": 2, "other_site": 1}
 
 
+def test_a_request_for_a_full_url_puts_no_link_to_another_host_into_the_lists(learn):
+    lines = trails(range(4), "/a", "http://spam.example/b", "HTTP://r.example@spam.example/c", "https://r.example/d")
+    library, fates = learn(lines)
+    assert fates == {"learned": 8, "other_site": 8}
+    assert [found.url for found in library.related("/a")] == ["https://r.example/d"]
+    assert learn(lines, "proxy", other_hosts=["*"])[1] == {"learned": 16}
+
+
 def test_iis_columns_may_change_in_any_block_and_while_nobody_follows(learn, tmp_path, monkeypatch):
     later = ["#Fields: c-ip date time cs-uri-stem sc-status\r\n"]
     later += [f"{who} {stamp(second + 500, '%Y-%m-%d %H:%M:%S')} /d 200\r\n" for who, second, _ in REQUESTS]
@@ -115,7 +124,8 @@ def test_iis_columns_may_change_in_any_block_and_while_nobody_follows(learn, tmp
     assert library.status().lines == {"learned": 18}
 
 
-def test_dspace_statistics(learn):
+@pytest.mark.parametrize("number", ["{}", "{}.0", '"{},00"'])
+def test_dspace_statistics(learn, number):
     rows = [
         ("item-a", 2, "", "", "false", "view"),
         ("file-1", 0, "item-b", "ORIGINAL", "false", "view"),
@@ -124,6 +134,7 @@ def test_dspace_statistics(learn):
         ("item-c", 2, "", "", "true", "view"),
         ("item-c", 2, "", "", "false", "workflow"),
     ]
+    rows = [(name, number.format(kind), *rest) for name, kind, *rest in rows]
     lines = ["id,type,owningItem,bundleName,isBot,statistics_type,ip,userAgent,time\n"]
     lines += [",".join(map(str, row)) + f',192.0.2.1,"{BROWSER}, x",{stamp(60 * n)}.1Z\n' for n, row in enumerate(rows)]
     library, fates = learn(lines)
@@ -141,10 +152,11 @@ def test_a_download_activates_more_than_a_view(learn):
 def test_a_dataverse_file_belongs_to_the_page_that_links_to_it(learn):
     page = "/dataset.xhtml?persistentId=doi:10.5072/FK2/"
     download = line("192.0.2.1", 60, "/api/access/datafile/7", 303)
-    lines = [line("192.0.2.1", 0, page + "A"), download.replace('"-"', f'"https://r.example{page}B"'), download]
+    lines = [line("192.0.2.1", 0, page + "A"), download.replace('"-"', f'"https://spam.example{page}B"'), download]
     library, fates = learn(lines, preset="dataverse")
     assert fates == {"learned": 2, "not_a_document": 1}
     assert sums_of(library.agent).keys() == {("doi:10.5072/FK2/A", "doi:10.5072/FK2/B")}
+    assert [document.url for document in library.agent.documents.every()] == [page + "A", page + "B"]
 
 
 def browsing(reader):
@@ -170,6 +182,13 @@ def test_robots_that_pose_as_browsers(learn, requests, crowd, caught):
     people = [text for reader in range(crowd + 1) for text in browsing(reader)]
     assert learn(people + trails([250], *requests, second=-30_000))[1].get("robot_by_behaviour", 0) == caught
     assert "robot_by_behaviour" not in learn(people + trails([250], *requests, login="u"), "login")[1]
+
+
+def test_a_log_that_is_named_twice_makes_no_reader_a_robot(tmp_path):
+    people = [text for reader in range(21) for text in browsing(reader)]
+    (log := tmp_path / "access.log").write_text("".join(people + trails([250], "/x", "/y")))
+    with Library(tmp_path / "home") as library:
+        assert +Counter(library.learn(log, log)) == {"learned": 65, "already_learned": 65}
 
 
 def test_a_poller_is_caught_although_its_lines_come_one_by_one(tmp_path):
