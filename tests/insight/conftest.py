@@ -4,7 +4,7 @@ from p2pagent import Library
 
 
 @pytest.fixture
-def library_of(tmp_path):
+def library_of(tmp_path, seeded_secrets):
     """A library that has learned these trails, an hour apart. A visit is a document, or (document, action, rating)."""
 
     def library_of(trails, catalog=(), **settings):

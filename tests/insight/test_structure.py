@@ -65,6 +65,7 @@ def test_similar_documents_need_never_have_been_read_together(library_of):
     assert library.similar("unknown") == []
 
 
+@pytest.mark.slow
 def test_clusters_have_labels_and_authorities(library_of):
     subjects = ["tides", "bridges", "bees", "charts"]
     catalog = [f"{t}-{n},The study of {subjects[t]},," for t in range(4) for n in range(9)]
@@ -103,6 +104,7 @@ def test_export_keeps_the_floor_and_text_stays_text(library_of, tmp_path):
         library.export(tmp_path / "out.txt")
 
 
+@pytest.mark.slow
 def test_documents_beyond_the_spectral_limit_join_their_neighbours(library_of, monkeypatch):
     monkeypatch.setattr(structure, "_MOST_SPECTRAL", 12)
     chains = [[f"{topic}-0", f"{topic}-far", f"{topic}-farther"] for topic in "xyz"]

@@ -22,6 +22,7 @@ def one_fold(monkeypatch):
     monkeypatch.setattr(folds, "_MOST_FOLDS", 1)
 
 
+@pytest.mark.slow
 def test_tuning_wins_leaves_the_users_settings_and_can_be_undone(library_of, tmp_path):
     library = library_of(along_links(), backward_share=0.9)
     untuned = library.recommend(["1", "2"], n=9)
@@ -38,6 +39,7 @@ def test_tuning_wins_leaves_the_users_settings_and_can_be_undone(library_of, tmp
         library.undo_tuning()
 
 
+@pytest.mark.slow
 def test_settings_that_lose_on_the_reserved_trails_are_not_adopted(library_of, monkeypatch):
     library = library_of(along_links())
     monkeypatch.setattr(Search, "run", lambda search, *_: search.best.suggested({"trail_floor": 1, "step_decay": 0}))

@@ -20,7 +20,7 @@ def bodies_sent_to(network, agent):
     return [msgpack.unpackb(body) for body in opened]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("rule", [{}, {"dwell_weight": 0.6, "time_decay": 0.1, "horizon_documents": 99}])
 @pytest.mark.slow
 def test_peers_together_hold_what_one_agent_learns(seed, rule):

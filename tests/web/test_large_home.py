@@ -66,10 +66,16 @@ def test_commands_use_a_servers_lists_but_see_their_own_changes(large, tmp_path)
         assert large.json("related", "/d")["results"][0]["reason"] == "pinned"
 
 
+def is_following(process):
+    try:
+        return process.status() != "zombie" and "follower" in " ".join(process.cmdline())
+    except psutil.NoSuchProcess:  # the processes that build lists come and go
+        return False
+
+
 def test_a_log_is_followed_by_a_process_that_is_replaced_and_never_left_behind(large, tmp_path):
     def followers():
-        children = psutil.Process(large.process.pid).children()
-        return [child for child in children if child.status() != "zombie" and "follower" in " ".join(child.cmdline())]
+        return list(filter(is_following, psutil.Process(large.process.pid).children()))
 
     def append(lines):
         with log.open("a") as file:
@@ -88,4 +94,4 @@ def test_a_log_is_followed_by_a_process_that_is_replaced_and_never_left_behind(l
     cores = psutil.Process().cpu_affinity()
     assert len(second.cpu_affinity()) == max(len(cores) - 1, 1)
     large.stop(kill=True)
-    eventually(lambda: not second.is_running() or second.status() == "zombie")
+    eventually(lambda: not is_following(second))

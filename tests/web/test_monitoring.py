@@ -3,6 +3,7 @@ from contextlib import AsyncExitStack
 from functools import partial
 
 import aiohttp
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from p2pagent import Library
@@ -41,6 +42,7 @@ async def test_the_description_names_exactly_the_routes(tmp_path):
         assert described == {route for route in routes if route[0] != "HEAD"}
 
 
+@pytest.mark.slow
 async def test_metrics_and_readiness_follow_the_log(tmp_path):
     async def until(status, name, value):
         async with asyncio.timeout(30):

@@ -50,6 +50,10 @@ class Repository:
             return library.status().lines
 
 
+def reports_a_view(response):
+    return response.url.endswith("/beacon") and response.request.post_data_json.keys() == {"url"}
+
+
 def test_nothing_is_lost_or_doubled(agents, browser, tmp_path, monkeypatch):
     a, b = (Repository(agents(name, refresh_seconds=0.5), tmp_path / f"site-{name}") for name in "ab")
     with ExitStack() as stack:
@@ -61,7 +65,7 @@ def test_nothing_is_lost_or_doubled(agents, browser, tmp_path, monkeypatch):
         )
 
         def visit(page, go):
-            with page.expect_response("**/v1/widget?*"):
+            with page.expect_response("**/v1/widget?*"), page.expect_response(reports_a_view):
                 go()
             page.wait_for_timeout(100)
 

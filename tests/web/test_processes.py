@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from contextlib import ExitStack
 from random import Random
 
 import pytest
@@ -15,12 +16,21 @@ from tests.support.processes import eventually, form_group
 pytestmark = pytest.mark.slow
 
 
+def held_by(*libraries, at=None):
+    """Their servers wait meanwhile, or a row might name a document that came after the names were read."""
+    with ExitStack() as stack:
+        for library in libraries:
+            stack.enter_context(library.home.database.transaction())
+        return sums_of(*(library.agent for library in libraries), at=at)
+
+
 def test_three_processes_hold_the_central_sums_although_one_is_killed(agents, network):
     peers = [agents(name, site_url=f"https://{name}.example", **UNBOUNDED).start() for name in "abc"]
     form_group(*peers)
     eventually(lambda: all(len(peer.json("group", "members")["members"]) == 3 for peer in peers))
     ids = [peer.json("status")["id"] for peer in peers]
-    central, random, start = network.add("central", **UNBOUNDED), Random(1), time.time() - 90_000
+    network.now = time.time()  # the processes' clock
+    central, random, start = network.add("central", **UNBOUNDED), Random(1), network.now - 90_000
     for reader in range(30):
         numbers = random.sample(range(18), random.randint(2, 7))
         read(central, str(reader), [f"/d{number}" for number in numbers], start + reader)
@@ -38,11 +48,11 @@ def test_three_processes_hold_the_central_sums_although_one_is_killed(agents, ne
     expected = sums_of(central, at=start + 1000)
     libraries = [Library(peer.home) for peer in peers]
     assert len(expected) > 100
-    eventually(lambda: sums_of(*(each.agent for each in libraries), at=start + 1000) == approx(expected, rel=1e-4))
+    eventually(lambda: held_by(*libraries, at=start + 1000) == approx(expected, rel=1e-4))
 
     peers[0].run("group", "remove", "c")
     eventually(lambda: [member["name"] for member in peers[1].json("group", "members")["members"]] == ["a", "b"])
-    eventually(lambda: all(int(target[2:]) % 3 != 2 for _, target in sums_of(libraries[1].agent)))
+    eventually(lambda: all(int(target[2:]) % 3 != 2 for _, target in held_by(libraries[1])))
 
 
 def test_serve_follows_a_log_across_a_kill(agents, tmp_path):

@@ -36,7 +36,8 @@ class Site:
 
 @pytest.fixture
 def site(request, agents, browser, tmp_path):
-    site = Site(agents("Marsh Library", **getattr(request, "param", {})), browser, tmp_path)
+    # With fading, what the old visits weigh against the test's own would depend on the date.
+    site = Site(agents("Marsh Library", half_life_days=0, **getattr(request, "param", {})), browser, tmp_path)
     snippet = site.agent.json("init", "--url", site.url, "--proxy", "nginx")["files"]["nginx"]
     (tmp_path / "catalog.csv").write_text("document,title\n" + "".join(f"/{n},{t}\n" for n, t in enumerate(TITLES)))
     trails = ["012", "34", "56", "7", "8"] * 5
