@@ -16,10 +16,12 @@ from p2pagent.storage.rows import RowStore
 
 def merge_aliases(database: Database, memory: Memory) -> None:
     """Move what was learned under an alias to its item, as if the item had been visited. Call it in a transaction."""
-    aliases = AliasStore(database)
+    aliases, documents = AliasStore(database), DocumentStore(database)
     if into := aliases.unmerged():
         memory.follow_settings()
-        _renumber(database, memory, into, DocumentStore(database).highest_number())
+        _renumber(database, memory, into, documents.highest_number())
+        documents.move_curation(into)
+        memory.rows.touch(sorted(set(into.values())))  # so that peers hear of one that is now hidden
         aliases.mark_merged(list(into))
 
 

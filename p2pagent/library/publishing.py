@@ -72,6 +72,7 @@ class Publishing:
     ) -> tuple[list[PublishedRow], list[tuple[str, str]], tuple[str, ...]]:
         sums = self._memory.rows.read(numbers)
         sums = sums.where(sums.readers() >= self._settings.ranking.min_readers)
+        often_read = set(sums.source[sums.source == sums.target].tolist())
         documents = self._documents.get([*numbers, *np.unique(sums.target).tolist()])
         directory = self._node.directory
         peers = {document.peer for document in documents.values()}
@@ -86,15 +87,18 @@ class Publishing:
         order = strongest_in_rows(pairs.source, weights, PUBLISHED_PER_ROW)
         source, weights = pairs.source[order], weights[order]
         targets, positions = np.unique(pairs.target[order], return_inverse=True)
-        rows, texts = [], self._documents.excerpts(numbers, PUBLISHED_CHARACTERS)
+        rows, gone, texts = [], [], self._documents.excerpts(numbers, PUBLISHED_CHARACTERS)
         for number in numbers:
-            if number not in kept_back and ((document := documents[number]).listed or number in popularity):
+            document = documents[number]
+            is_public = document.listed or (not has_catalog and number in often_read)
+            if document.withdrawn or (document.hidden and is_public):  # the address of a private page must not get out
+                gone.append(document.name)
+            elif is_public and number not in kept_back:
                 span = slice(np.searchsorted(source, number), np.searchsorted(source, number, "right"))
                 url = absolute_url(document, self._settings.serving.site_url) or ""
                 entries = positions[span].tolist(), weights[span].tolist(), texts.get(number, ""), document.doi
                 rows.append(PublishedRow(document.name, url, document.title, popularity.get(number, 0.0), *entries))
-        gone = tuple(documents[n].name for n in numbers if documents[n].withdrawn or documents[n].hidden)
-        return rows, [(documents[n].peer or self._node.id, documents[n].name) for n in targets.tolist()], gone
+        return rows, [(documents[n].peer or self._node.id, documents[n].name) for n in targets.tolist()], tuple(gone)
 
     def _keep(self, peer: str, page: Rows) -> bool:
         with self._node.database.transaction():

@@ -1,6 +1,6 @@
 """Documents, local and remote: their numbers, names, titles and texts."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import starmap
 
 import msgspec
@@ -8,6 +8,8 @@ import msgspec
 from p2pagent.storage.database import Database, as_json
 
 LOCAL = ""  # the peer of this agent's own documents
+_AT_ONCE = 5000
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Document(msgspec.Struct, frozen=True, gc=False):
@@ -25,6 +27,9 @@ class Document(msgspec.Struct, frozen=True, gc=False):
 
     def may_be_shown(self, has_catalog: bool) -> bool:
         return not (self.hidden or self.merged) and bool(self.listed or (self.peer == LOCAL and not has_catalog))
+
+
+_SELECT = f"SELECT {', '.join(Document.__struct_fields__)} FROM documents"
 
 
 class DocumentStore:
@@ -110,6 +115,16 @@ class DocumentStore:
         )
         self._db.execute(sql, source, target)
 
+    def move_curation(self, into: Mapping[int, int]) -> None:
+        """Whatever the operator hid or pinned under one number, to the other."""
+        for number in into.keys() & self.hidden():
+            self.hide(number, False)
+            self.hide(into[number], True)
+        for column in ("source", "target"):
+            moves = [(into[old], old) for old in into.keys() & self._db.column(f"SELECT {column} FROM pins")]
+            self._db.execute_many(f"UPDATE OR REPLACE pins SET {column} = ? WHERE {column} = ?", moves)
+        self._db.execute("DELETE FROM pins WHERE source = target")
+
     def pins(self) -> list[tuple[int, int]]:
         return self._db.rows("SELECT source, target FROM pins JOIN documents ON number = target ORDER BY pins.rowid")
 
@@ -139,8 +154,3 @@ class DocumentStore:
         while rows := self._db.rows(f"{_SELECT} WHERE number > ? ORDER BY number LIMIT ?", last, _AT_ONCE):
             yield list(starmap(Document, rows))
             last = rows[-1][0]
-
-
-_AT_ONCE = 5000
-_SELECT = f"SELECT {', '.join(Document.__struct_fields__)} FROM documents"
-_AMONG = "IN (SELECT value FROM json_each(?))"

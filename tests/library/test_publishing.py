@@ -1,7 +1,9 @@
 import asyncio
 
+import pytest
+
 from p2pagent.formats.catalog import Record
-from p2pagent.library import publishing
+from p2pagent.library import curating, publishing
 from p2pagent.library.catalog import import_records
 from p2pagent.library.messages import AskRows, PublishedRow, Rows
 from p2pagent.network.messages import AskRelated, Related
@@ -44,6 +46,21 @@ def test_nothing_below_the_floor_is_published(network):
     page = ask(a, b, AskRows(), Rows)
     assert [(row.document, row.targets) for row in page.rows] == [("/b1", []), ("/b2", [])]
     assert page.targets == []
+
+
+@pytest.mark.parametrize("catalogued", [False, True])
+def test_hiding_takes_a_public_page_back_and_does_not_give_a_private_one_away(network, catalogued):
+    a, b = network.group("a", "b")
+    import_records(b.database, [Record("/public")] * catalogued)
+    for reader in "xyz":
+        read(b, reader, ["/public", *["/reset/private-link"] * (catalogued or reader == "x")])
+    network.refresh()
+    assert a.documents.count_listed() == {b.node.id: 1}
+    for page in ("/public", "/reset/private-link"):
+        curating.hide(b, b.snapshot().shelf, page)
+    assert ask(a, b, AskRows(), Rows).withdrawn == ("/public",)
+    network.refresh()
+    assert a.documents.count_listed() == {}
 
 
 def test_rows_come_in_pages_and_then_only_when_changed(network, monkeypatch):
