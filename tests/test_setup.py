@@ -1,4 +1,5 @@
 import json
+import resource
 import time
 import tomllib
 
@@ -6,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from p2pagent.cli.main import main
+from p2pagent.storage.home import Home
 from tests.support.logs import START, line, trails
 from tests.support.processes import eventually, form_group
 
@@ -41,6 +43,31 @@ def test_init_writes_settings_and_snippets_and_may_be_run_again(run, tmp_path):
         "follow": [str(tmp_path / "access.log")],
         "min_readers": 3,
     }
+
+
+def test_a_second_init_keeps_the_address_that_peers_know(run, tmp_path):
+    def again(url):
+        tag = json.loads(run("init", "--url", url, "--json").stdout)["script_tag"]
+        return tomllib.loads(file.read_text())["address"], tag.split('"')[1]
+
+    file = tmp_path / "home/settings.toml"
+    run("init", "--url", "r.example", "--prefix", "tips")
+    assert again("r.example") == ("https://r.example/tips", "/tips/widget.js")
+    assert again("s.example") == ("https://s.example/tips", "/tips/widget.js")
+    file.write_text(file.read_text().replace("https://s.example/tips", "https://agent.example"))
+    assert again("s.example") == ("https://agent.example", "/p2pagent/widget.js")
+
+
+def test_settings_that_cannot_be_written_whole_stay_as_they_were(run, tmp_path):
+    run("init", "--url", "r.example")
+    before, limits = (tmp_path / "home/settings.toml").read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            Home(tmp_path / "home").write_settings(before + b"min_readers = 3")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [file.read_bytes() for file in tmp_path.glob("home/settings*")] == [before]
 
 
 @pytest.mark.parametrize(

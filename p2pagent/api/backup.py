@@ -56,7 +56,7 @@ def restore(home: Home, source: Path) -> Path | None:
         live.touch(mode=0o600)
         # SQLite's own copying is one transaction, which other processes see at once and in full.
         with closing(sqlite3.connect(copy)) as origin, closing(sqlite3.connect(live, timeout=BUSY_SECONDS)) as target:
-            home.settings_file.write_bytes(settings)
+            home.write_settings(settings)
             origin.backup(target)
     return replaced
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,7 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from p2pagent.errors import UserError
 from p2pagent.formats.presets import load_preset, preset_name
 from p2pagent.library.shelving import origin_of
-from p2pagent.settings.serving import is_peer_address
+from p2pagent.settings.serving import Serving, is_peer_address
 from p2pagent.settings.text import from_toml, toml_value
 from p2pagent.storage.aliases import AliasStore
 from p2pagent.storage.home import Home
@@ -36,20 +37,23 @@ def set_up(
     url: str,
     preset: str = "",
     *,
-    prefix: str = PREFIX,
+    prefix: str | None = None,
     logs: Sequence[Path] = (),
     snippets: Sequence[str] = (),
     **more: Any,
 ) -> SetUp:
     """Changes only the settings that it is given or derives from them, so it may be run again."""
-    url, prefix = (url if "://" in url else f"https://{url}").strip().rstrip("/"), "/" + prefix.strip("/")
+    url = ("https://" * ("://" not in url) + url.strip()).rstrip("/")
     if re.search(r"[\s?#\"'\\]", url):
         raise UserError(f"{url!r} is not a repository's address; give that of its front page, with no query.")
+    before = Home(folder).settings.serving
+    Home(folder, site_url=url)  # refuses a bad address before it is taken apart
+    keeps_address = prefix is None and bool(before.address) and origin_of(before.site_url) == origin_of(url)
+    prefix = _prefix_of(before) if prefix is None else "/" + prefix.strip("/")
     if not re.fullmatch(r"(/\w[\w.-]*)+", prefix, re.ASCII):
         raise UserError(f"The prefix {prefix!r} must be a plain path, such as {PREFIX}.")
-    Home(folder, site_url=url)  # refuses a bad address before it is taken apart
     settings: dict[str, Any] = {"site_url": url} | {name: value for name, value in more.items() if value is not None}
-    if is_peer_address(address := origin_of(url) + prefix):
+    if not keeps_address and is_peer_address(address := origin_of(url) + prefix):
         settings["address"] = address
     if logs:
         settings["follow"] = [str(log.absolute()) for log in logs]
@@ -61,11 +65,11 @@ def set_up(
 
     home = Home(folder, **settings)
     try:
-        AliasStore(home.database).resolve_anew()
-        _write_settings(home.settings_file, settings)
+        AliasStore(home.database).resolve_anew()  # a preset's own file may have been edited
+        home.write_settings(_edited(home.settings_file, settings))
         files = {kind: str(_write_snippet(home, kind, prefix)) for kind in snippets}
     except OSError as error:
-        raise UserError(f"Cannot write {error.filename}: {error.strerror}.") from None
+        raise UserError(f"Cannot write {error.filename or home.path}: {error.strerror}.") from None
     finally:
         home.close()
     attributes = " ".join(filter(None, [platform.script_attributes if platform else "", 'async="async"']))
@@ -75,13 +79,19 @@ def set_up(
     )
 
 
+def _prefix_of(serving: Serving) -> str:
+    """That of an earlier set-up, unless its address was elsewhere than on the site."""
+    is_on_site = origin_of(serving.address) == origin_of(serving.site_url)
+    return (urlsplit(serving.address).path.rstrip("/") if is_on_site else "") or PREFIX
+
+
 def _catalog_url(site: str, path: str) -> str:
     if "/index.php/" in site:  # one journal of an OJS
         return f"{site}/oai"
     return re.sub(r"/(xmlui|jspui|index\.php)$", "", site) + path if path else ""
 
 
-def _write_settings(file: Path, settings: Mapping[str, Any]) -> None:
+def _edited(file: Path, settings: Mapping[str, Any]) -> bytes:
     """Each goes on its own line of the commented file, and all else stays as it is."""
     text = file.read_text("utf-8-sig")
     for name, value in settings.items():
@@ -89,7 +99,7 @@ def _write_settings(file: Path, settings: Mapping[str, Any]) -> None:
         found = re.search(rf"(?m)^ *{name} *= *(\[[^\]]*\].*|.*)", text) or re.search(rf"(?m)^#{name} = .*", text)
         text = text[: found.start()] + line + text[found.end() :] if found else f"{line}\n{text}"
     from_toml(text.encode(), str(file))
-    file.write_text(text, "utf-8")
+    return text.encode()
 
 
 def _write_snippet(home: Home, kind: str, prefix: str) -> Path:

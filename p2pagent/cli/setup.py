@@ -24,9 +24,7 @@ _INSTALL = {
 @click.option("--name", help="What peers and their readers see this repository called.")
 @click.option("--catalog", "catalog_url", metavar="URL", help="The OAI-PMH address or sitemap, if not the usual one.")
 @click.option("--port", type=int, help="The agent's public port.")
-@click.option(
-    "--prefix", default="/p2pagent", show_default=True, help="The path under which the site passes requests on."
-)
+@click.option("--prefix", help="The path under which the site passes requests on.  [default: as before, or /p2pagent]")
 @click.option(
     "--proxy", type=click.Choice(["nginx", "apache", "caddy"], case_sensitive=False), help="Write its snippet."
 )

@@ -58,6 +58,7 @@ def resolve_aliases(database: Database, settings: Settings) -> None:
                 for number, given in spellings.items()
             }
         )
+    store.note_settings(settings)
     RowStore(database).next_revision()
 
 

@@ -11,6 +11,7 @@ from p2pagent.errors import UserError
 from p2pagent.settings.schema import KNOWN, Settings, closest_name
 
 PREFIX = "P2PAGENT_"
+INHERITED = f"{PREFIX}INHERITED"  # in a child's environment: the file may have been edited since, and is not to be read
 
 
 def from_toml(content: bytes, origin: str) -> dict[str, Any]:
@@ -47,4 +48,5 @@ def commented_file() -> str:
 def as_environment(settings: Settings) -> dict[str, str]:
     """What the user set, for a child process."""
     values = {name: settings.value_of(name) for name in settings.given}
-    return {PREFIX + name.upper(): v if isinstance(v, str) else json.dumps(v) for name, v in values.items()}
+    texts = {PREFIX + name.upper(): v if isinstance(v, str) else json.dumps(v) for name, v in values.items()}
+    return texts | {INHERITED: "1"}

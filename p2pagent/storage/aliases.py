@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import msgspec
 
 from p2pagent.documents.persistent import plain_spelling
+from p2pagent.settings import Settings
 from p2pagent.storage.database import Database, as_json
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -42,6 +43,16 @@ class AliasStore:
     def resolve_anew(self) -> None:
         self._db.execute("UPDATE spellings SET resolved = 0")
 
+    def note_settings(self, settings: Settings) -> None:
+        self._db.set_fact("aliases_by", _id_rules(settings))
+
+    def follow_settings(self, settings: Settings) -> None:
+        """An alias is the id that a log's request would get, so other rules for ids outdate them all."""
+        if self._db.fact("aliases_by") not in (None, _id_rules(settings)):
+            with self._db.transaction():
+                self.resolve_anew()
+                self.note_settings(settings)
+
     def in_parts(self) -> Iterator[tuple[Sequence[str], Sequence[int]]]:
         """All aliases, and the item that each names."""
         last = ""
@@ -67,3 +78,8 @@ class AliasStore:
 
     def mark_merged(self, numbers: Sequence[int]) -> None:
         self._db.execute(f"UPDATE documents SET merged = 1 WHERE number {_AMONG} AND NOT merged", as_json(numbers))
+
+
+def _id_rules(settings: Settings) -> str:
+    logs = settings.logs
+    return as_json([settings.serving.site_url, logs.preset, logs.document_pattern, logs.document_parameters])

@@ -7,6 +7,7 @@ from typing import Any
 
 from p2pagent.errors import UserError
 from p2pagent.settings import Settings, text
+from p2pagent.storage.aliases import AliasStore
 from p2pagent.storage.database import Database
 
 DEFAULT_HOME = "~/.p2pagent"
@@ -18,7 +19,8 @@ class Home:
     def __init__(self, path: str | os.PathLike[str] | None = None, **overrides: Any) -> None:
         self.path = Path(path or os.environ.get("P2PAGENT_HOME") or DEFAULT_HOME).expanduser()
         self.settings_file = self.path / "settings.toml"
-        self.settings = Settings().updated(self._from_file() | text.from_environment(os.environ) | overrides)
+        written = {} if text.INHERITED in os.environ else self._from_file()
+        self.settings = Settings().updated(written | text.from_environment(os.environ) | overrides)
 
     def _from_file(self) -> dict[str, Any]:
         try:
@@ -42,7 +44,23 @@ class Home:
         if not os.access(file, os.W_OK):
             # SQLite would leave read-only files beside it, and the home would stay unusable once this one is mended.
             raise UserError(f"{file} is read-only.")
-        return Database(file)
+        database = Database(file)
+        AliasStore(database).follow_settings(self.settings)
+        return database
+
+    def write_settings(self, content: bytes) -> None:
+        """Whole or not at all, also on a full disk. Raises OSError."""
+        file = self.settings_file.resolve()
+        draft = file.with_name(f"{file.name}.new")
+        try:
+            draft.write_bytes(content)
+            if file.exists():
+                draft.chmod((old := file.stat()).st_mode)
+                if draft.stat().st_uid != old.st_uid:  # as when root restores a service's home
+                    os.chown(draft, old.st_uid, old.st_gid)
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def close(self) -> None:
         if (database := vars(self).pop("database", None)) is not None:

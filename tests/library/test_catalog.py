@@ -2,8 +2,9 @@ import pytest
 
 from p2pagent import Library, UserError
 from p2pagent.formats.catalog import Record, read_catalog
-from p2pagent.library import catalog
+from p2pagent.library import catalog, curating
 from tests.support.logs import trails
+from tests.support.network import read, related
 
 RECORDS = [Record("007", 'Über "tides"', "One,\ntwo", ["sea", "moon"], "/7"), Record("8", "Second")]
 
@@ -97,3 +98,27 @@ def test_long_records_are_stored_a_few_at_a_time(network, monkeypatch):
 
     assert catalog.import_records(agent.database, books()) == 7
     assert stored == [0, 0, 0, 3, 3, 3, 6]
+
+
+def test_what_was_hidden_or_pinned_stays_so_when_the_catalogue_renames_it(network):
+    agent = network.add("a")
+    for reader in "wxyz":
+        read(agent, reader, ["/a", "/b", "/c", "/d"])
+    shelf = agent.snapshot().shelf
+    curating.hide(agent, shelf, "/b")
+    curating.pin(agent, shelf, "/a", "/d")
+    catalog.import_records(agent.database, [Record(name.upper(), url=f"/{name}") for name in "abcd"])
+    assert related(agent, "A") == ["D", "C"]
+    curating.hide(agent, agent.snapshot().shelf, "/b", hidden=False)
+    assert related(agent, "A") == ["D", "B", "C"]
+
+
+def test_a_pattern_that_is_set_after_the_import_applies_to_the_records_addresses(tmp_path):
+    (log := tmp_path / "access.log").write_text("".join(trails(range(5), "/items/1", "/items/2")))
+    (file := tmp_path / "catalog.csv").write_text("document,title,url\nA,Tides,/items/1\nB,Salt,/items/2\n")
+    with Library(tmp_path / "home") as library:
+        library.import_catalog(file)
+        assert library.count_uncatalogued() == 0
+    with Library(tmp_path / "home", document_pattern=r"^/items/(\d+)") as library:
+        library.learn(log)
+        assert [(found.document, found.reason) for found in library.related("A")] == [("B", "readers")]

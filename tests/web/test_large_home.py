@@ -44,6 +44,14 @@ def test_saved_lists_never_show_what_was_hidden_or_fell_under_the_floor(large):
     assert related(large.start()) == set()
 
 
+def test_settings_that_are_edited_while_it_serves_wait_for_a_restart(large):
+    large.start()
+    with (large.home / "settings.toml").open("a") as settings:
+        settings.write("min_readers = 9\n")
+    large.report(*({"reader": reader, "document": page} for reader in "wxyz" for page in ("/a", "/d")))
+    eventually(lambda: related(large) == {"/b", "/c", "/d"})
+
+
 def test_text_neighbours_are_found_beside_a_running_server(large, tmp_path):
     large.start()
     (tmp_path / "catalog.csv").write_text("document,title\n/a,Salt marsh tides\n/e,Marsh tides\n/f,Lutes\n/g,Kilns\n")
