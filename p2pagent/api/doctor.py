@@ -41,10 +41,9 @@ def _check_catalog(library: Library, items: int | None) -> Iterator[Finding]:
         yield warning("catalogue", "There is none, so lists have no titles.", "Run `catalog harvest URL`.")
     else:
         yield good("catalogue", f"It has {items:,} public items.")
-    for harvest in HarvestStore(library.home.database).every():
-        if harvest.problem and (
-            items is None or harvest.finished or harvest.source == library.home.settings.repository.catalog_url
-        ):
+    catalog_url = library.home.settings.repository.catalog_url
+    for harvest in HarvestStore(library.home.database).current(catalog_url, has_catalog=items is not None):
+        if harvest.problem:
             yield fault("harvest", harvest.problem, "Check catalog_url, and run `catalog harvest` again.")
 
 
@@ -72,10 +71,8 @@ async def _check_self(library: Library, session: aiohttp.ClientSession) -> Findi
 
 
 async def _check_peer(library: Library, session: aiohttp.ClientSession, peer: Peer) -> Finding:
-    card, fix = (
-        peer.card,
-        "Ask its operator to run `doctor`, and check this machine's firewall. Messages wait for 14 days.",
-    )
+    card = peer.card
+    fix = "Ask its operator to run `doctor`, and check this machine's firewall. Messages wait for 14 days."
     status, skew, problem = await _look_at(session, f"{card.address}/health", card.certificate)
     if status != 200:
         return fault("peer", f"{card.name} is unreachable: {card.address} {problem}.", fix)

@@ -14,6 +14,7 @@ IF_CATALOGUED = "?"  # in place of a URL: this id counts only if the catalogue s
 ORIGIN = r"(?i)^https?://(?:[^/?#@]*@)?([^/?#]*)"  # its group is the host and port
 
 _ORIGIN = re.compile(ORIGIN)
+_LEAVES_THE_SITE = ("//", "/\\")  # as the start of a link
 _ASSET_ENDINGS = frozenset(
     "css js mjs map wasm json xml xsl rss atom webmanifest swf "  # noqa: SIM905 (easier to read as words)
     "png jpg jpeg gif svg ico webp avif bmp xbm woff woff2 ttf otf eot".split()
@@ -70,7 +71,7 @@ class DocumentIds:
             given = dict(parse_qsl(query))
             if kept := [(name, given[name]) for name in self._parameters if name in given]:
                 path += "?" + urlencode(kept, safe=":/()")
-        if len(path) > MAX_ID_LENGTH or path.startswith(("//", "/\\")):  # as a link, //x would leave the site
+        if len(path) > MAX_ID_LENGTH or path.startswith(_LEAVES_THE_SITE):
             return NoDocument.UNMATCHED
         if self._routes and (routed := self._routed(origin, path)):
             return routed  # an item's file may well be an image
@@ -96,6 +97,10 @@ class DocumentIds:
             url = IF_CATALOGUED if route.if_catalogued else page
             return Located(route.id.format(self._base, *groups), url, route.action, route.redirects)
         return None
+
+
+def is_path(link: str) -> bool:
+    return link.startswith("/") and not link.startswith(_LEAVES_THE_SITE)
 
 
 def token_in(url: str) -> Token | None:

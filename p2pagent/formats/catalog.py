@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from p2pagent.documents.ids import MAX_ID_LENGTH
+from p2pagent.documents.ids import MAX_ID_LENGTH, is_path
 from p2pagent.documents.persistent import doi_in
 from p2pagent.errors import UserError
 from p2pagent.formats.files import FilePath, open_input
@@ -120,7 +120,7 @@ def _record(fields: dict[str, Any], where: str) -> Record:
     record.title = " ".join(record.title.split())[:1000]
     if not 0 < len(record.document) <= MAX_ID_LENGTH or "\0" in record.document:
         raise UserError(f"{where} needs a document id of 1 to {MAX_ID_LENGTH} characters.")
-    is_path = record.url.startswith("/") and not record.url.startswith(("//", "/\\"))
-    if len(record.url) > MAX_URL_LENGTH or (record.url and not is_path and not is_web_url(record.url)):
-        raise UserError(f"{where} has a url that is neither a path nor an http(s) address of up to 1500 characters.")
+    if len(record.url) > MAX_URL_LENGTH or (record.url and not is_path(record.url) and not is_web_url(record.url)):
+        limit = f"of up to {MAX_URL_LENGTH} characters"
+        raise UserError(f"{where} has a url that is neither a path nor an http(s) address {limit}.")
     return record

@@ -63,12 +63,14 @@ def learn_events(agent: LibraryAgent, events: Sequence[Event]) -> dict[str, int]
     with agent.database.transaction():
         for event in events:
             reader = stable_reader(event.reader)
-            time = event.time.timestamp() if isinstance(event.time, datetime) else event.time or now
+            time = event.time.timestamp() if isinstance(event.time, datetime) else event.time
+            time = now if time is None else time
             if event.leaving:
                 _depart(agent, reader, time, event.leaving)
                 continue
-            place = Located(event.document, "") if event.document else ids.locate(event.url or "")
-            token = token_in(event.url or "")
+            place, token = ids.locate(event.url or ""), token_in(event.url or "")
+            if event.document:
+                place = Located(event.document, "", place.action if isinstance(place, Located) else "view")
             if isinstance(place, Located) and place.id:
                 action = event.action or place.action
                 visits.append(Visit(reader, time, place.id, action, event.rating, place.url, token))

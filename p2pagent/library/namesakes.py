@@ -25,6 +25,10 @@ def _address_only(browser: str) -> str:
     return passing_reader(browser.partition(" ")[0], "")
 
 
+def _lacks_agent(name: str) -> bool:
+    return name.endswith(" ") and not name.startswith(STABLE_PREFIX)
+
+
 class Namesakes:
     def __init__(self, database: Database, pseudonyms: Pseudonyms) -> None:
         self._store = NamesakeStore(database)
@@ -79,16 +83,12 @@ class Namesakes:
             seen[late] = after > before
         return seen
 
+    def forget_old(self, now: float, keep_days: float) -> None:
+        self._store.forget(now - 2 * DAY, now - keep_days * DAY)
+
     def _prints(self, batch: Batch, visits: NDArray[Any], reader: Ints) -> NDArray[np.int64]:
         """The document, mixed with one byte of the address that differs from document to document."""
         those, position = np.unique(reader, return_inverse=True)
         addresses = [_address_only(batch.browsers.get(at, batch.readers[at])) for at in those.tolist()]
         byte = mixed(visits["document"], self._pseudonyms.lasting_hashes(addresses)[position]) & np.uint64(0xFF)
         return (mixed(visits["document"], byte) >> np.uint64(34)).astype(np.int64)
-
-    def forget_old(self, now: float, keep_days: float) -> None:
-        self._store.forget(now - 2 * DAY, now - keep_days * DAY)
-
-
-def _lacks_agent(name: str) -> bool:
-    return name.endswith(" ") and not name.startswith(STABLE_PREFIX)

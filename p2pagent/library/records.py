@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from p2pagent.documents.ids import MAX_ID_LENGTH, Located
+from p2pagent.documents.ids import MAX_ID_LENGTH, Located, is_path
 from p2pagent.documents.persistent import doi_in, persistent_id
 from p2pagent.documents.preset import Harvesting
 from p2pagent.formats.catalog import MAX_URL_LENGTH, Record
@@ -85,7 +85,7 @@ class Records:
         url = record.url if len(record.url) <= MAX_URL_LENGTH and is_web_url(record.url) else ""
         if url and self._given_site and on_site(url, self.site):
             path = url[len(origin_of(url)) :]  # so that links follow site_url, whatever scheme the record has
-            url = path if path.startswith("/") and not path.startswith(("//", "/\\")) else url
+            url = path if is_path(path) else url
         aliases = list(filter(None, record.aliases))
         return replace(
             record, document=record.document[:MAX_ID_LENGTH], title=record.title[:1000], url=url, aliases=aliases

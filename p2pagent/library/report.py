@@ -60,7 +60,7 @@ def report_of(agent: LibraryAgent, snapshot: Snapshot) -> Report:
                 )
                 for key, peer in node.directory.peers().items()
             ],
-            harvests=HarvestStore(database).every(),
+            harvests=HarvestStore(database).current(agent.settings.repository.catalog_url, shelf.has_catalog),
             comparisons=compare(trials),
             correlation=correlation(trials),
         )

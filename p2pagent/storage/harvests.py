@@ -32,6 +32,10 @@ class HarvestStore:
     def every(self) -> list[Harvest]:
         return list(map(Harvest._make, self._db.rows("SELECT * FROM harvests")))
 
+    def current(self, catalog_url: str, has_catalog: bool) -> list[Harvest]:
+        """Without an address that never worked, once another has taken its place."""
+        return [each for each in self.every() if each.finished or each.source == catalog_url or not has_catalog]
+
     def state(self) -> Harvest:
         return next((harvest for harvest in self.every() if harvest.source == self._source), Harvest(self._source))
 

@@ -4,6 +4,7 @@ import pytest
 
 from p2pagent import Library, UserError
 from p2pagent.api.harvest import harvest
+from p2pagent.library.report import report_of
 from p2pagent.network import fetching
 from tests.support.logs import trails
 from tests.support.network import sums_of
@@ -97,6 +98,18 @@ def test_an_expired_token_starts_over_and_a_list_may_end_in_no_records_match(sit
     }
     fetch(library(), site)
     assert shown(library()) == ["/items/2"]
+
+
+def test_a_mistyped_address_is_reported_only_until_another_has_worked(site, library):
+    def reported():
+        return [harvest.source for harvest in report_of(ours.agent, ours.snapshot()).harvests]
+
+    site.replies, ours = {"/oai": page(item(1))}, library()
+    with pytest.raises(UserError, match="HTTP 404"):
+        fetch(ours, site, "/aoi")
+    assert reported() == [f"{site.address}/aoi"]
+    fetch(ours, site)
+    assert reported() == [f"{site.address}/oai"]
 
 
 def test_it_waits_as_long_as_it_is_told(site, library, monkeypatch):

@@ -2,6 +2,7 @@ from pytest import approx
 
 from p2pagent.documents.visits import Batch, Visit, passing_reader
 from p2pagent.library import memory
+from p2pagent.library.live import Event, learn_events
 from p2pagent.storage.ledger import LedgerStore
 from tests.support.network import NOW, read, sums_of
 
@@ -78,3 +79,9 @@ def test_single_visits_share_the_ledgers_rows_and_are_still_recognised(network):
     assert [agent.learn(batch) for batch in batches] == [{"learned": 1}] * 30
     assert agent.database.value("SELECT count(*) FROM ledger") == 1
     assert [agent.learn(batch) for batch in batches] == [{"already_learned": 1}] * 30
+
+
+def test_a_site_that_gives_an_id_beside_a_url_still_gets_the_urls_action(network):
+    agent = network.add("a", **SIMPLE)
+    learn_events(agent, [Event("r", "a", time=0), Event("r", "b", "/files/b.pdf", time=60)])
+    assert sums_of(agent) == approx({("a", "b"): 1.5})
