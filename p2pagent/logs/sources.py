@@ -38,7 +38,7 @@ class Source(NamedTuple):
 
 def recognise(paths: Sequence[FilePath], settings: Settings) -> list[Source]:
     """Oldest first, however they are named. Raises UserError for a file that cannot be read."""
-    access_log, found = AccessLog(settings), []
+    access_log, found = AccessLog(settings), list[tuple[tuple[object, ...], Source]]()
     for path in paths:
         if Path(path).is_fifo():
             raise UserError(f"{path} is a pipe, and learning reads a file's start twice; give the file itself.")
