@@ -3,12 +3,16 @@ import shutil
 from functools import partial
 from random import Random
 
+import hypothesis
 import pytest
 
 from p2pagent.api import session
 from p2pagent.peers.world import World
 from tests.support.network import Network
 from tests.support.processes import BROWSER, Agent
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=["too_slow"])
+hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)

@@ -185,7 +185,7 @@ def test_bodies_past_a_limit(agent):
         (peer, bytes(MAX_MESSAGE_BYTES), {}, 400),
     ]:
         assert request(url, body, headers)[0] == status, (url[:50], body and body[:20])
-    # Long calls count for many. The allowance is by the clock's minute, so it may have begun anew.
+    # Long calls count for many.
     assert 429 in [request(peer, bytes(MAX_MESSAGE_BYTES))[0] for _ in range(4)]
 
 
