@@ -16,6 +16,9 @@ def in_an_earlier_file(rows: pl.DataFrame, file: Ints) -> Flags:
     latest_before = np.maximum.accumulate(np.append(-np.inf, np.maximum.reduceat(time, starts)[:-1]))
     earliest_after = np.minimum.accumulate(np.append(np.inf, np.minimum.reduceat(time, starts)[:0:-1]))[::-1]
     shared = (time <= latest_before.repeat(lengths)) | (time >= earliest_after.repeat(lengths))
+    # Those of servers behind one balancer share all their time, but seldom a reader's second.
+    moments = rows.select(pl.col("reader") ^ pl.col("time").hash()).to_series().filter(shared)
+    shared[shared.nonzero()] = moments.is_duplicated().to_numpy()
     compared = rows.select(_VISIT).filter(shared).with_columns(file=file[shared])
     is_repeat = pl.col("document").is_not_null() & (pl.col("file") != pl.col("file").first().over(_VISIT))
     repeats[shared] = compared.select(is_repeat).to_series().to_numpy()
