@@ -26,12 +26,13 @@ def measure(path):
 
     with open_input(path) as file:
         hidden = re.sub(rb'"([^"\n]*)"$', hide, file.content.read(), flags=re.M)
-    visits, _, deeds = AccessLog(Settings().updated({"robot_rules": ["behaviour"]})).parse(hidden)
+    parsed = AccessLog(Settings().updated({"robot_rules": ["behaviour"]})).parse(hidden)
     named = robots_among(agents.values())
-    judged = visits.drop_nulls("document").select(
+    visits = parsed.visits.drop_nulls("document").join(parsed.readers, "reader")
+    judged = visits.select(
         "reader",
-        robot=pl.col("reader").str.tail(64).is_in([alias for alias, agent in agents.items() if agent in named]),
-        caught=pl.col("client").is_in(Conduct().robots([deeds]).implode()),
+        robot=pl.col("name").str.tail(64).is_in([alias for alias, agent in agents.items() if agent in named]),
+        caught=pl.col("client").is_in(Conduct().robots([parsed.deeds]).implode()),
     )
     for unit, rows in (("visits", judged), ("clients", judged.group_by("reader").agg(pl.all().any()))):
         both = (rows["robot"] & rows["caught"]).sum()
