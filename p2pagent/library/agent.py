@@ -99,7 +99,11 @@ class LibraryAgent:
                 self._namesakes.note_views(batch, visits, reader)
             else:
                 known |= self._namesakes.seen_by_beacon(batch, visits, reader, now) & ~repeated
-            capped = self._network_cap.exceeded(visits, reader, batch.readers, readers.keys, ~known & ~repeated)
+            # nginx logs any login that a request claims, so a log's logins count for their network too.
+            names = batch.readers
+            if batch.browsers:
+                names = [batch.browsers.get(at, name) for at, name in enumerate(names)]
+            capped = self._network_cap.exceeded(visits, reader, names, readers.keys, ~known & ~repeated)
             new = ~(known | repeated | capped)
             fates.update(
                 {Fate.DOUBLE_CLICK: int(repeated.sum()), Fate.KNOWN: int(known.sum()), Fate.CAPPED: int(capped.sum())}

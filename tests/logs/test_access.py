@@ -182,3 +182,7 @@ def test_an_unusable_file_names_its_cause_and_changes_nothing(learn, content, ca
 def test_one_network_gets_no_more_than_its_cap_however_many_browsers_it_claims(learn):
     lines = [line("192.0.2.1", 0, "/a", agent=f"{BROWSER} R/{n}") for n in range(2000)]
     assert learn(lines)[1]["learned"] == 60
+
+
+def test_claimed_logins_do_not_lift_a_networks_cap(learn):
+    assert learn([line("192.0.2.1", 0, "/a", login=f"u{n}") for n in range(100)])[1]["learned"] == 60
