@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
+from scipy.sparse.csgraph import connected_components
 
 from p2pagent.associations.arrays import Flags, Ints, largest, largest_first, strongest_in_rows, totals_by
 from p2pagent.associations.authority import Flow
@@ -15,6 +16,7 @@ from p2pagent.associations.links import Links
 from p2pagent.associations.spreading import READERS, Ranked
 
 _USUAL_CLUSTERS = 40  # at most, unless more are asked for
+_SMALLEST_ISLAND = 5
 _MOST_SPECTRAL = 100_000  # the best linked documents; any others join the cluster of their strongest link
 
 
@@ -51,7 +53,7 @@ def clusters_in(links: Links, members: Flags, count: int | None = None) -> list[
         return []
     matrix = matrix[documents][:, documents]
     core = np.sort(largest(matrix.sum(axis=1), _MOST_SPECTRAL))
-    count = min(count or int(np.clip(math.sqrt(len(documents) / 8), 2, _USUAL_CLUSTERS)), len(core))
+    count = min(count or _usual_count(matrix), len(core))
     cluster = np.full(len(documents), -1, np.int16)
     cluster[core] = _spectral(matrix[core][:, core].astype(float), count)
 
@@ -63,6 +65,13 @@ def clusters_in(links: Links, members: Flags, count: int | None = None) -> list[
     order = np.argsort(-Flow(source, target, within, len(documents)).settled(), kind="stable")
     found = [documents[order[cluster[order] == each]] for each in np.unique(cluster[core])]
     return sorted(found, key=len, reverse=True)
+
+
+def _usual_count(matrix: Any) -> int:
+    """It grows with the collection, and leaves a cluster for each sizeable part that no link joins to the rest."""
+    documents, sizes = matrix.shape[0], np.bincount(connected_components(matrix, connection="strong")[1])
+    islands = np.count_nonzero(sizes >= max(_SMALLEST_ISLAND, documents / _USUAL_CLUSTERS))
+    return int(np.clip(max(math.sqrt(documents / 8), islands), 2, _USUAL_CLUSTERS))
 
 
 def _spectral(matrix: Any, count: int) -> Ints:

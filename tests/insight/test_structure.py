@@ -111,3 +111,9 @@ def test_documents_beyond_the_spectral_limit_join_their_neighbours(library_of, m
     cores = [[f"{topic}-{n}" for n in range(4)] for topic in "xyz"] * 3
     clusters = library_of([*cores, *chains], min_readers=1, window=1, row_power=0).clusters(3)
     assert sorted("".join(name[0] for name in cluster.documents) for cluster in clusters) == ["x" * 6, "y" * 6, "z" * 6]
+
+
+@pytest.mark.slow
+def test_topics_that_no_reader_mixes_are_clusters_of_their_own(library_of):
+    clusters = library_of(by_topic(300, topics=6)).clusters()
+    assert sorted("".join(name[0] for name in each.documents) for each in clusters) == [8 * str(n) for n in range(6)]
