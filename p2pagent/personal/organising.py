@@ -20,6 +20,7 @@ from p2pagent.storage.personal.sources import SourceStore
 
 LARGEST_PILE = 3000  # links sorted at once, the latest first; the work grows with the cube
 PILE = 100  # links, from which any folder is a pile; so is the top, and a folder with most of the collection
+MOST = 0.6  # of the collection
 _DECLINED = "declined"
 
 
@@ -35,7 +36,11 @@ class Proposal(msgspec.Struct, frozen=True):
         return digest(self).hex()[:6]
 
     def verdicts(self) -> list[str]:
-        return [f"{self.kind} {link} {self.to}" for link in self.links]
+        return [_verdict(self.kind, link, self.to) for link in self.links]
+
+
+def _verdict(kind: str, link: int, to: int) -> str:
+    return f"{kind} {link} {to}"
 
 
 class Organising:
@@ -49,7 +54,12 @@ class Organising:
         collection, declined = self._collection.current(), self._notes.notes(_DECLINED)
         links = [link for folder in collection.paths for link in collection.links_in(folder)]
         paths, sizes = dict(collection.paths), {f: len(collection.links_in(f)) for f in collection.paths}
-        piles = [f for f, size in sizes.items() if f == ROOT or size >= PILE or size > max(10, len(links) * 0.6)]
+        piles = [f for f, size in sizes.items() if f == ROOT or size >= PILE or size > max(10, len(links) * MOST)]
+        # Where the owner has taken a link out, or turned it down, it is not proposed to go.
+        unwanted = collection.negatives()
+        declined |= {
+            _verdict("misfiled", x.id, out.folder) for out in unwanted for x in collection.holders(out.document.key)
+        }
 
         def work() -> list[Proposal]:
             found = self._propose(links, paths, piles if pile is None else [pile]) if links else ()

@@ -57,3 +57,12 @@ def test_the_commands(tmp_path):
     assert "left as it was" in run("bookmarks", "watch", "--once", fails=True)
     assert "vanished" in run("bookmarks", "sources")
     assert "its links stay" in run("bookmarks", "unwatch", file)
+
+
+def test_no_move_is_proposed_that_would_undo_the_owners_own(lab):
+    ann = lab.people[0]
+    ann.keep("Bees", "bees", range(3, 8))
+    ann.keep("Sky", "bees", [8])
+    ann.move(url("bees", 7), "Sky")
+    ann.keep("Sky", "stars", range(3, 20))
+    assert [each.bookmarks[0].url for each in ann.organise() if each.kind == "misfiled"] == [url("bees", 8)]
