@@ -36,13 +36,13 @@ class Bookmarks(Session):
     def agent(self) -> PersonalAgent:
         return PersonalAgent(self.membership, self.home.settings.personal)
 
-    def close(self) -> None:
+    def __exit__(self, *_: object) -> None:
         try:
-            if agent := vars(self).pop("agent", None):
+            if agent := vars(self).get("agent"):
                 with suppress(StorageError):  # the work itself is done, and the next command tries again
                     agent.meanings.prune()
         finally:
-            super().close()
+            self.close()
 
     def import_file(self, path: FilePath) -> Imported:
         tree = read_file(path)
@@ -189,6 +189,7 @@ class Bookmarks(Session):
             raise UserError("This agent is in no group; use `group create` or `group join` first.")
         self.catch_up()
         problems, names = self.converse(self.agent.sync()), reports.member_names(self.agent)
+        self.agent.meanings.prune()
         return {names.get(member, member): problem for member, problem in problems.items()}
 
     def suggestions(self, folder: FolderName = ()) -> list[reports.Suggestion]:

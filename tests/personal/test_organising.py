@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.personal.lab import TOPICS, lines, url
 from tests.personal.test_commands import run
 
@@ -44,6 +46,7 @@ def test_a_newcomer_with_five_loose_links_gets_suggestions_on_each_topic(lab):
     assert {address.split("/")[2] for address in cy.suggested()} == {"bees.example", "stars.example"}
 
 
+@pytest.mark.slow
 def test_the_commands(tmp_path):
     assert "nothing to propose" in run("bookmarks", "organise")
     (file := tmp_path / "in").write_text(lines({"/": ("bees", range(8))}) + lines({"/": ("stars", range(8))}))
