@@ -70,7 +70,7 @@ def clusters_in(links: Links, members: Flags, count: int | None = None) -> list[
 def _usual_count(matrix: Any) -> int:
     """It grows with the collection, and leaves a cluster for each sizeable part that no link joins to the rest."""
     documents, sizes = matrix.shape[0], np.bincount(connected_components(matrix, connection="strong")[1])
-    islands = np.count_nonzero(sizes >= max(_SMALLEST_ISLAND, documents / _USUAL_CLUSTERS))
+    islands = int(np.count_nonzero(sizes >= max(_SMALLEST_ISLAND, documents / _USUAL_CLUSTERS)))
     return int(np.clip(max(math.sqrt(documents / 8), islands), 2, _USUAL_CLUSTERS))
 
 
