@@ -14,6 +14,7 @@ from p2pagent.logs.frames import batch_of
 from p2pagent.storage.positions import PositionStore
 
 _UNREADABLE_LINES = 100  # in a row, which no log in a known format has
+_REMEMBERED_TARGETS = 100_000  # fewer than a backfill remembers, since this runs for months
 _BEHIND_BYTES = BLOCK_BYTES // 2  # after a block this long, more is likely to be waiting
 
 
@@ -31,7 +32,7 @@ class Follower:
         self.state, self.is_behind = LogState(self._name), False
         self._agent = agent
         self._positions = PositionStore(agent.database)
-        self._parser, self._conduct = AccessLog(agent.settings), Conduct()
+        self._parser, self._conduct = AccessLog(agent.settings, _REMEMBERED_TARGETS), Conduct()
         self._unreadable = 0
         if agent.database.fact(since := f"following {self._name} since") is None:
             agent.database.set_fact(since, agent.node.world.clock())

@@ -23,9 +23,9 @@ _NO_LOGIN = ("-", "", "%22%22")
 
 
 class AccessLog:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, remembered_targets: int = 1_500_000) -> None:
         logs, site = settings.logs, urlsplit(settings.serving.site_url).hostname
-        self._places = Places(document_ids(settings))
+        self._places = Places(document_ids(settings), remembered_targets)
         self._custom = CustomFormat(logs.log_format) if logs.log_format else None
         self._proxies = Proxies(settings.serving.trusted_proxies)
         hosts = (site, *logs.other_hosts) if site and "*" not in logs.other_hosts else ()

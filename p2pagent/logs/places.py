@@ -7,7 +7,6 @@ import polars as pl
 from p2pagent.documents.ids import ORIGIN, DocumentIds, Located, NoDocument
 from p2pagent.documents.visits import ACTION_CODES
 
-_REMEMBERED_TARGETS = 1_500_000
 _MOST_CHUNKS = 8
 _PLACES = pl.Schema(
     {"document": pl.String, "url": pl.String, "action": pl.UInt8, "redirects": pl.Boolean, "asset": pl.Boolean}
@@ -16,8 +15,8 @@ _NOWHERE = {kind: (None, None, None, False, kind is NoDocument.ASSET) for kind i
 
 
 class Places:
-    def __init__(self, ids: DocumentIds) -> None:
-        self._ids = ids
+    def __init__(self, ids: DocumentIds, remembered: int) -> None:
+        self._ids, self._remembered = ids, remembered
         self._lock = threading.Lock()
         self._forget()
 
@@ -39,7 +38,7 @@ class Places:
 
     def _of(self, targets: pl.Series) -> pl.DataFrame:
         with self._lock:
-            if len(self._known) > _REMEMBERED_TARGETS:
+            if len(self._known) > self._remembered:
                 self._forget()
             numbers = targets.cast(self._targets.dtype).to_physical()
             new = pl.DataFrame({"number": numbers, "target": targets}).filter(numbers >= len(self._known))
