@@ -47,6 +47,11 @@ def _keep_out_of_the_way(pid: int) -> None:
         os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)
     if sys.platform == "linux":
         os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
-        # No priority helps while the kernel clears memory for a process, so one core is left to the answers.
+    leave_one_core(pid)
+
+
+def leave_one_core(process_or_thread: int) -> None:
+    """To the answers. No priority helps them while the kernel clears memory for something else on their core."""
+    if sys.platform == "linux":
         cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(pid, cores[1:] or cores)
+        os.sched_setaffinity(process_or_thread, cores[1:] or cores)

@@ -13,7 +13,7 @@ from p2pagent.library.snapshot import Snapshot, Version
 from p2pagent.peers.membership import Membership
 from p2pagent.settings.section import MINUTE
 from p2pagent.storage.database import Database, StorageError
-from p2pagent.web.library.background import run_command
+from p2pagent.web.library.background import leave_one_core, run_command
 from p2pagent.web.server import Server
 
 _REST_PER_BUILD = 9  # so that building takes at most a tenth of one core
@@ -63,7 +63,8 @@ class Snapshots:
     async def _built_elsewhere(self) -> Snapshot:
         wanted = await self._aside(self._version)
         await run_command(self._home, "prepare", "--only", "lists")
-        saved = await self._aside(lambda: self._agent.builder.saved(self._agent.cards()))
+        with ThreadPoolExecutor(1, "load", leave_one_core, (0,)) as thread:
+            saved = await asyncio.wrap_future(thread.submit(lambda: self._agent.builder.saved(self._agent.cards())))
         if saved and (saved.version == wanted or saved.version != self.latest.version):
             return saved
         if (await self._aside(self._version)).terms != wanted.terms:
