@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from p2pagent.associations.arrays import changes, runs
+from p2pagent.associations.arrays import Ints, changes, runs
 from p2pagent.associations.sheets import Sheets
 from p2pagent.associations.sums import ROWS_AT_ONCE, Sums
 
@@ -22,10 +22,14 @@ class Pending:
         if not len(change):
             return
         starts, lengths = runs(changes(change.source))
-        if (missing := int(change.source[-1]) + 1 - len(self._lengths)) > 0:
-            self._lengths = np.append(self._lengths, np.zeros(missing, np.int64))
-        self._lengths[change.source[starts]] += lengths
+        self.include(change.source[starts], lengths)
         self._sheets.add(change.columns())
+
+    def include(self, documents: Ints, sums: Ints | int = 1) -> None:
+        """These come up in `in_parts` even if their rows have no changes."""
+        if (missing := int(documents.max(initial=0)) + 1 - len(self._lengths)) > 0:
+            self._lengths = np.append(self._lengths, np.zeros(missing, np.int64))
+        self._lengths[documents] += sums
 
     def in_parts(self) -> Iterator[tuple[list[int], list[Sums]]]:
         """Some documents, and all the changes to their rows."""

@@ -5,7 +5,7 @@ Each local row equals its settled part plus what the rule makes of the kept trai
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import msgspec
@@ -14,7 +14,7 @@ import numpy as np
 from p2pagent.associations.arrays import Ints, changes, rank_in_run
 from p2pagent.associations.pending import Pending
 from p2pagent.associations.rule import difference
-from p2pagent.associations.sums import ROWS_AT_ONCE, Sums, added, pruned
+from p2pagent.associations.sums import Sums, added, pruned
 from p2pagent.associations.trails import NO_TRAILS, Trails
 from p2pagent.library.holograms import Holograms
 from p2pagent.parallel import in_parallel, return_freed_memory
@@ -78,7 +78,7 @@ class Memory:
         try:
             yield self._pending
             for store, pending in self._pending.items():
-                self._write(store, pending)
+                self._write(store, store, pending)
         finally:
             for pending in self._pending.values():
                 pending.close()
@@ -152,12 +152,12 @@ class Memory:
     def relearn(self) -> None:
         """No change may be waiting to be written."""
         rule = self.rule
-        for documents in self._local_documents():
-            self.rows.write(documents, pruned(self._settled.read(documents), self._keeping, rule))
-        with self.deferring() as pending:
+        with closing(Pending(FiledSheets(self._db))) as pending:
+            pending.include(np.array(self._documents.numbers_of(LOCAL), np.intp))
             for trails in self.kept():
                 for change in difference(NO_TRAILS, trails, rule):
-                    pending[self.rows].add(change.sums)
+                    pending.add(change.sums)
+            self._write(self.rows, self._settled, pending)
         self._db.set_fact("recipe", self._recipe)
 
     def _read(self, readers: Ints) -> Iterator[Trails]:
@@ -180,16 +180,12 @@ class Memory:
                 pending[self._settled].add(taught)
                 self.trails.replace(whole, kept)
 
-    def _write(self, store: RowStore, pending: Pending) -> None:
+    def _write(self, store: RowStore, start: RowStore, pending: Pending) -> None:
         rule = self.rule
 
         def summed(part: tuple[list[int], list[Sums]]) -> tuple[list[int], Sums]:
             return part[0], pruned(added(part[1], rule), self._keeping, rule)
 
-        parts = ((documents, [store.read(documents), *change]) for documents, change in pending.in_parts())
+        parts = ((documents, [start.read(documents), *change]) for documents, change in pending.in_parts())
         for documents, total in in_parallel(summed, parts):
             store.write(documents, total)
-
-    def _local_documents(self) -> Iterator[list[int]]:
-        numbers = sorted(self._documents.numbers_of(LOCAL))
-        return (numbers[first : first + ROWS_AT_ONCE] for first in range(0, len(numbers), ROWS_AT_ONCE))
