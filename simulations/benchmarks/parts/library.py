@@ -16,7 +16,7 @@ from tests.support.processes import Agent
 
 USUAL, UNIT = 500_000, "log lines, fifty to a document"
 LINES_A_SECOND = QUESTIONS_A_SECOND = 2000
-BUSY_SECONDS = 60
+BUSY_SECONDS = 120  # at a million documents, two rebuilds and a whole tuning
 
 
 def run(timer, folder, stack, size, seed):
