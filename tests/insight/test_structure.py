@@ -117,3 +117,7 @@ def test_documents_beyond_the_spectral_limit_join_their_neighbours(library_of, m
 def test_topics_that_no_reader_mixes_are_clusters_of_their_own(library_of):
     clusters = library_of(by_topic(300, topics=6)).clusters()
     assert sorted("".join(name[0] for name in each.documents) for each in clusters) == [8 * str(n) for n in range(6)]
+
+
+def test_a_document_without_links_is_like_no_other(library_of):
+    assert library_of([["a", "b"]] * 4 + [["alone"]] * 4).similar("alone") == []

@@ -24,8 +24,8 @@ async def printed_by(home: Home, module: str, *words: str) -> AsyncGenerator[byt
     with Popen(command, env=environment, stdout=PIPE) as process, ThreadPoolExecutor(1, "process") as thread:
         aside = partial(asyncio.get_running_loop().run_in_executor, thread)
         try:
-            with suppress(OSError):  # it has ended, or is nicer already
-                _keep_out_of_the_way(process.pid)
+            _lower_priority(process.pid)
+            leave_one_core(process.pid)
             assert process.stdout is not None
             while line := await aside(process.stdout.readline):
                 yield line
@@ -42,16 +42,17 @@ async def run_command(home: Home, *words: str) -> str:
     return lines[-1] if lines else ""
 
 
-def _keep_out_of_the_way(pid: int) -> None:
-    if sys.platform != "win32":
-        os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)
-    if sys.platform == "linux":
-        os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
-    leave_one_core(pid)
+def _lower_priority(pid: int) -> None:
+    with suppress(OSError):  # it has ended, or is nicer already
+        if sys.platform != "win32":
+            os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)
+        if sys.platform == "linux":  # so that it does not push the server aside each time it wakes
+            os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
 
 
 def leave_one_core(process_or_thread: int) -> None:
     """To the answers. No priority helps them while the kernel clears memory for something else on their core."""
     if sys.platform == "linux":
         cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(process_or_thread, cores[1:] or cores)
+        with suppress(OSError):  # it has ended, or a sandbox forbids this
+            os.sched_setaffinity(process_or_thread, cores[1:] or cores)
