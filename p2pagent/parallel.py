@@ -12,8 +12,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
-_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-THREADS = min(_CORES, 8)  # each holds a part in memory
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+THREADS = min(CORES, 8)  # each holds a part in memory
 
 
 def in_parallel(work: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import multiprocessing
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, ProcessPoolExecutor, wait
 from importlib import import_module
@@ -13,6 +12,7 @@ import msgspec
 
 from p2pagent.errors import UserError
 from p2pagent.network.cluster import dask_client
+from p2pagent.parallel import CORES
 from p2pagent.progress import Progress
 from p2pagent.simulation.loop import run_virtually
 from p2pagent.simulation.results import Result
@@ -58,8 +58,7 @@ def seeded(scenario: Scenario) -> list[Scenario]:
 
 
 def run_locally(runs: Sequence[Scenario], jobs: int | None, progress: Progress) -> list[Result]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    if (jobs := min(jobs or cores or 1, len(runs))) == 1:
+    if (jobs := min(jobs or CORES, len(runs))) == 1:
         return [run(each, _part(progress, at, len(runs))) for at, each in enumerate(runs)]
     context = multiprocessing.get_context("spawn")
     shares, weights = context.RawArray("d", len(runs)), [each.peers * each.rounds for each in runs]
